@@ -1,0 +1,1 @@
+"""Where gaze and coreference meet: pruning, controls, intervals and reading times."""

@@ -1,0 +1,1 @@
+"""Stimulus pages, the annotation program and simulated annotators."""

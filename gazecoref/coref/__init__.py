@@ -1,0 +1,1 @@
+"""Mention pairs, resolvers, scores and the pronoun model. Knows nothing of gaze."""

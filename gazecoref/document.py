@@ -1,0 +1,80 @@
+"""A text with its parse, its mentions and, where known, its chains."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+MAX_MENTIONS = 20_000
+
+
+class Token(NamedTuple):
+    """One token. Unknown text fields are empty."""
+
+    form: str
+    sentence: int = 0  # From 0.
+    space_after: bool = True
+    lemma: str = ""
+    upos: str = ""
+    xpos: str = ""
+    feats: str = ""  # As in CoNLL-U: `Case=Acc|Number=Sing`.
+    head: int = -1  # An index into the document's tokens; -1 for a root or without a parse.
+    deprel: str = ""  # A UD or a spaCy label.
+    ner: str = ""  # BIO, as `B-PERSON`.
+    speaker: str = ""
+    paragraph: int = 0  # From 0.
+    surface: str | None = None  # What readers see, where that is not `form` (`du` for `de le`).
+
+
+class Mention(NamedTuple):
+    """A span of tokens: indices from 0, both included."""
+
+    first: int
+    last: int
+
+
+def mention_order(mention: Mention) -> tuple[int, int]:
+    """Sort key that numbers mentions: by first token, the longer first."""
+    return mention.first, -mention.last
+
+
+def number_chains(ids: Iterable[Hashable]) -> tuple[int, ...]:
+    """Number chain ids from 1 in order of appearance."""
+    numbers: dict[Hashable, int] = {}
+    return tuple(numbers.setdefault(chain, len(numbers) + 1) for chain in ids)
+
+
+@dataclass(frozen=True)
+class Document:
+    """A text. Mention number `n` is `mentions[n - 1]`, and its chain is `chains[n - 1]`.
+
+    `mentions` are distinct and sorted by `mention_order`. `chains` is None where the text marks
+    mentions but not which of them corefer.
+    """
+
+    name: str
+    tokens: tuple[Token, ...]
+    mentions: tuple[Mention, ...] = ()
+    chains: tuple[int, ...] | None = None
+    metadata: Mapping[str, str] = field(default_factory=dict, compare=False)
+
+    @cached_property
+    def is_parsed(self) -> bool:
+        """Whether the tokens carry a dependency parse."""
+        return any(token.deprel for token in self.tokens)
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        """What a reader sees between two spaces."""
+        return tuple(self.span_text(Mention(0, len(self.tokens) - 1)).split())
+
+    def span_text(self, span: Mention) -> str:
+        """Return a span as a reader sees it."""
+        return "".join(
+            (token.form if token.surface is None else token.surface) + " " * token.space_after
+            for token in self.tokens[span.first : span.last + 1]
+        ).strip()
+
+    def with_chains(self, chains: Sequence[Hashable] | None) -> "Document":
+        """Return the same text and mentions with other chains, or with none."""
+        return replace(self, chains=None if chains is None else number_chains(chains))

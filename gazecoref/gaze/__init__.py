@@ -1,0 +1,1 @@
+"""From fixations to words, reading measures, windows and regression counts."""
