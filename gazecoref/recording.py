@@ -1,9 +1,13 @@
 """An eye-tracking recording as tables."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
+
+from gazecoref import messages as interpret
+from gazecoref.trials import find_trials
 
 FIXATION_COLUMNS = ("eye", "start", "end", "duration", "x", "y", "pupil")
 SACCADE_COLUMNS = (
@@ -12,18 +16,28 @@ SACCADE_COLUMNS = (
 )
 BLINK_COLUMNS = ("eye", "start", "end", "duration")
 MESSAGE_COLUMNS = ("time", "text")
-BLOCK_COLUMNS = ("start", "end", "rate", "eyes", "sample_units", "event_units", "pupil_units")
+BLOCK_COLUMNS = (
+    *("start", "end", "rate", "eyes", "sample_units", "event_units", "pupil_units"),
+    *("tracking", "filter", "complete"),
+)
 INPUT_COLUMNS = ("time", "value")
 BUTTON_COLUMNS = ("time", "button", "pressed")
 
+STORED_TABLES = (
+    *("samples", "fixations", "saccades", "blinks"),
+    *("messages", "blocks", "inputs", "buttons"),
+)
+DERIVED_TABLES = ("trials", "calibrations", "validations", "drift_checks")
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Recording:
     """What an EyeLink file holds.
 
     Times are float64 ms on the tracker's clock, positions are screen pixels, and a missing value
     is NaN. `eye` is `left` or `right`; `blocks.eyes` may also be `both`. `blocks.sample_units` and
-    `event_units` are `gaze` (pixels), `href` or `raw`, and `pupil_units` is `area` or `diameter`.
+    `event_units` are `gaze` (pixels), `href` or `raw`, and `pupil_units` is `area` or `diameter`;
+    each is missing where the file does not say. docs/recordings.md lists every column.
     """
 
     samples: pd.DataFrame
@@ -35,3 +49,37 @@ class Recording:
     inputs: pd.DataFrame
     buttons: pd.DataFrame
     metadata: dict[str, Any] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        counts = ", ".join(f"{name}={len(getattr(self, name))}" for name in STORED_TABLES)
+        return f"Recording({counts})"
+
+    @cached_property
+    def _timed(self) -> interpret.Messages:
+        return interpret.apply_offsets(self.messages["time"], self.messages["text"].tolist())
+
+    @cached_property
+    def timed_messages(self) -> pd.DataFrame:
+        """The rows of `messages`, with a leading offset taken from the text and from the time."""
+        times, texts = self._timed
+        return pd.DataFrame({"time": times, "text": pd.array(texts, dtype="str")})
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        """A row per trial, with a text column per trial variable. Blocks, if none is marked."""
+        return find_trials(self._timed, self.messages["time"].to_numpy(), self.blocks)
+
+    @cached_property
+    def calibrations(self) -> pd.DataFrame:
+        """A row per calibration and eye."""
+        return interpret.CALIBRATIONS.table(self._timed)
+
+    @cached_property
+    def validations(self) -> pd.DataFrame:
+        """A row per validation and eye. Errors are in degrees."""
+        return interpret.VALIDATIONS.table(self._timed)
+
+    @cached_property
+    def drift_checks(self) -> pd.DataFrame:
+        """A row per drift check and eye. `offset` is in degrees, the rest in pixels."""
+        return interpret.DRIFT_CHECKS.table(self._timed)

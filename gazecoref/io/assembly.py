@@ -1,0 +1,227 @@
+"""The one place where a reader's arrays become a Recording, whatever the file's format."""
+
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import ArrayLike, NDArray
+
+from gazecoref import messages as interpret
+from gazecoref.errors import InputWarning
+from gazecoref.io.source import decode
+from gazecoref.recording import (
+    BLINK_COLUMNS,
+    BLOCK_COLUMNS,
+    BUTTON_COLUMNS,
+    FIXATION_COLUMNS,
+    INPUT_COLUMNS,
+    SACCADE_COLUMNS,
+    Recording,
+)
+
+Columns = Mapping[str, ArrayLike]
+
+EYES = ("left", "right")
+ABSENT_INPUT = 32768
+UNKNOWN_TIME = 2**32 - 1
+
+
+def _per_eye(*names: str) -> list[str]:
+    return [f"{name}_{eye}" for eye in EYES for name in names]
+
+
+# Every sample column that a reader may give, in order. Others follow as they are given.
+SAMPLE_TYPES: dict[str, type] = {
+    **dict.fromkeys(["time", *_per_eye("x", "y", "pupil")], np.float64),
+    **dict.fromkeys(_per_eye("x_velocity", "y_velocity"), np.float32),
+    **dict.fromkeys(_per_eye("x_href", "y_href") + _per_eye("x_raw", "y_raw"), np.float32),
+    **dict.fromkeys(["x_resolution", "y_resolution", "input"], np.float32),
+    "buttons": np.uint16,
+    "status": np.uint16,
+    **dict.fromkeys(["x_target", "y_target", "target_distance"], np.float32),
+    "target_status": np.uint32,
+}
+_BLOCK_TYPES = {"start": float, "end": float, "rate": float, "filter": float, "complete": bool}
+_MODELS = {"2": "EyeLink II", "4": "EyeLink 1000", "5": "EyeLink 1000 Plus"}
+_MODELS["6"] = "EyeLink Portable Duo"
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+
+
+class Block(NamedTuple):
+    """One stretch of recording, from START to END. None or NaN: the file does not say."""
+
+    start: float
+    end: float
+    rate: float = np.nan
+    eyes: str | None = None  # left, right, both
+    sample_units: str | None = None  # gaze, href, raw
+    event_units: str | None = None
+    pupil_units: str | None = None  # area, diameter
+    tracking: str | None = None  # CR, P
+    filter: float = np.nan
+    complete: bool = True  # False if no END closed it
+
+
+def assemble(
+    name: str,
+    *,
+    file_format: str,
+    header: bytes,
+    samples: Columns,
+    fixations: Columns,
+    saccades: Columns,
+    blinks: Columns,
+    message_times: ArrayLike,
+    message_texts: Sequence[bytes],
+    blocks: Sequence[Block],
+    inputs: Columns,
+    buttons: Columns,
+    losses: Sequence[str] = (),
+    encoding: str | None = None,
+) -> Recording:
+    """Build a Recording, and warn of each loss (a sentence that follows the file's name).
+
+    `header` is the preamble's lines, without `** `. Header and messages are decoded here.
+    `samples` has keys of SAMPLE_TYPES, or none. Arrays of the right type are taken over without
+    a copy, and a pupil of 0 or an input of 32768 becomes NaN in place.
+    Events have the columns of recording.py and any further ones, in any order of rows; `eye` is
+    0 (left) or 1 (right), and `duration` may be left out.
+    """
+    header_text, *texts = _decoded([header, *message_texts], encoding)
+    stamps = np.asarray(message_times, dtype=np.float64)
+    timed = interpret.apply_offsets(stamps, texts)
+    losses = [*losses, *interpret.tracker_losses(timed), *_clock_losses(blocks)]
+    metadata = {
+        "name": name,
+        "format": file_format,
+        "source": interpret.gaze_source(timed),
+        **_header_facts(header_text),
+        "screen": interpret.screen_size(timed),
+        "calibrations": interpret.CALIBRATIONS.records(timed),
+        "validations": interpret.VALIDATIONS.records(timed),
+        "header": header_text,
+        "warnings": [f"{name}: {loss}" for loss in losses],
+    }
+    for warning in metadata["warnings"]:
+        warnings.warn(warning, InputWarning, stacklevel=3)
+    return Recording(
+        samples=_sample_table(samples),
+        fixations=event_table(fixations, FIXATION_COLUMNS, blocks),
+        saccades=event_table(saccades, SACCADE_COLUMNS, blocks),
+        blinks=event_table(blinks, BLINK_COLUMNS, blocks),
+        messages=_frame({"time": stamps, "text": _text(texts)}),
+        blocks=_block_table(blocks),
+        inputs=_typed(inputs, INPUT_COLUMNS, (np.float64, np.int64)),
+        buttons=_typed(buttons, BUTTON_COLUMNS, (np.float64, np.int64, np.bool_)),
+        metadata=metadata,
+    )
+
+
+def event_table(events: Columns, names: Sequence[str], blocks: Sequence[Block]) -> pd.DataFrame:
+    """Return events in order of their start, with a duration that includes the last sample."""
+    columns = {name: np.array(events.get(name, ()), dtype=np.float64) for name in (*names, *events)}
+    start, end = columns["start"], columns["end"]
+    start[start == UNKNOWN_TIME] = np.nan
+    duration = end - start + _sample_periods(end, blocks)
+    if "duration" in events:
+        # A written duration is kept where it is possible: it can be finer than whole stamps.
+        written = columns["duration"]
+        is_possible = np.where(
+            np.isnan(duration),
+            abs(written - (end - start) - 2) <= 2,
+            abs(written - duration) <= 0.5,
+        )
+        duration = np.where(is_possible, written, duration)
+    columns["duration"] = np.where(np.isnan(duration), end - start, duration)
+    if "pupil" in columns:
+        columns["pupil"][columns["pupil"] == 0] = np.nan
+    order = np.lexsort((columns["eye"], np.fmin(start, end)))
+    eye = _text(pa.array(EYES, pa.large_string()).take(columns["eye"][order].astype(np.int8)))
+    return _frame({name: values[order] for name, values in columns.items()} | {"eye": eye})
+
+
+def _sample_periods(times: NDArray[np.float64], blocks: Sequence[Block]) -> NDArray[np.float64]:
+    known = sorted((block.start, 1000 / block.rate) for block in blocks if block.rate > 0)
+    starts, periods = np.array(known or [(0, np.nan)]).T
+    return periods[np.maximum(np.searchsorted(starts, times, side="right") - 1, 0)]
+
+
+def _sample_table(samples: Columns) -> pd.DataFrame:
+    given = {"time": (), **samples}
+    names = [name for name in SAMPLE_TYPES if name in given]
+    columns = {n: np.asarray(given[n], dtype=SAMPLE_TYPES.get(n)) for n in (*names, *given)}
+    for name, absent in (("pupil_left", 0), ("pupil_right", 0), ("input", ABSENT_INPUT)):
+        if name in columns:
+            np.copyto(columns[name], np.nan, where=columns[name] == absent)
+    return _frame(columns)
+
+
+def _block_table(blocks: Sequence[Block]) -> pd.DataFrame:
+    columns = {}
+    for name in BLOCK_COLUMNS:
+        values = [getattr(block, name) for block in blocks]
+        kind = _BLOCK_TYPES.get(name)
+        columns[name] = np.array(values, dtype=kind) if kind else _text(values)
+    return _frame(columns)
+
+
+def _typed(columns: Columns, names: Sequence[str], types: Sequence[type]) -> pd.DataFrame:
+    pairs = zip(names, types, strict=True)
+    return _frame({name: np.asarray(columns.get(name, ()), dtype=kind) for name, kind in pairs})
+
+
+def _frame(columns: Mapping[str, Any]) -> pd.DataFrame:
+    return pd.DataFrame(columns, copy=False)
+
+
+def _text(values: Any) -> pd.api.extensions.ExtensionArray:
+    text = pa.chunked_array([values], pa.large_string())
+    return pd.arrays.ArrowStringArray(text, dtype=pd.StringDtype("pyarrow", np.nan))
+
+
+def _decoded(texts: Sequence[bytes], encoding: str | None) -> list[str]:
+    """Decode all text at once, as one odd letter says too little about the encoding."""
+    joined = b"\0".join([text.replace(b"\0", b"").strip() for text in texts])
+    return decode(joined.replace(b"\r\n", b"\n"), encoding).split("\0")
+
+
+def _clock_losses(blocks: Sequence[Block]) -> list[str]:
+    for number, (before, block) in enumerate(pairwise(blocks), 2):
+        if block.start < before.start:
+            return [
+                f"the clock runs backwards at block {number}, so times are ambiguous. "
+                "If recordings were joined, keep them as separate files."
+            ]
+    return []
+
+
+def _header_facts(header: str) -> dict[str, str | None]:
+    def find(pattern: str) -> str | None:
+        found = re.search(pattern, header, re.MULTILINE)
+        return found[1].strip() if found else None
+
+    version = find(r"^EYELINK .{0,20}?\bv([0-9]+\.[0-9]+)")
+    model = find(r"^EYELINK .{0,60}\((EyeLink.{0,40})\)") or _MODELS.get((version or " ")[0])
+    return {
+        "tracker": model,
+        "tracker_version": version,
+        "serial_number": find(r"^SERIAL NUMBER:(.+)"),
+        "date": _date(find(r"^DATE:(.+)") or ""),
+    }
+
+
+def _date(text: str) -> str | None:
+    """Return `Fri Mar  2 21:53:27 2018` in ISO form. strptime would depend on the locale."""
+    try:
+        _, month, day, clock, year = text.split()
+        hour, minute, second = map(int, clock.split(":"))
+        date = datetime(int(year), _MONTHS.index(month) + 1, int(day), hour, minute, second)
+    except (ValueError, OverflowError):
+        return None
+    return date.isoformat()
