@@ -1,0 +1,124 @@
+"""A text's boxes as arrays per page, worked out once for all the trials that show it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gazecoref.errors import InputError
+from gazecoref.gaze.boxes import arrange, box_edges, reading_direction
+from gazecoref.gaze.characters import Flags, Floats, letter_count
+
+_TALLEST_LINE = 200  # Pixels. Anything taller is a picture or a block of text.
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """The text lines of a page, in reading order."""
+
+    middle: Floats
+    left: Floats
+    right: Floats
+    pitch: float  # From one line to the next; for a single line, its height.
+    height: float
+    direction: int  # 1 for left to right, -1 for right to left.
+
+    @classmethod
+    def around(cls, edges: list[Floats], new_line: Flags) -> "Lines":
+        """Return the lines that hold the given boxes."""
+        left, top, right, bottom = edges
+        firsts = np.flatnonzero(new_line)
+        middle = np.add.reduceat(top + bottom, firsts) / np.diff(firsts, append=len(top)) / 2
+        height = max(float(np.median(bottom - top)), 1.0)
+        steps = np.diff(middle)
+        steps = np.sort(steps[steps > 0])
+        return cls(
+            middle=middle,
+            left=np.minimum.reduceat(left, firsts),
+            right=np.maximum.reduceat(right, firsts),
+            pitch=float(steps[(len(steps) - 1) // 2]) if len(steps) else height,
+            height=height,
+            direction=reading_direction(left, right, new_line),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    """The boxes of one page. `lines` is None unless they are running text."""
+
+    word: NDArray[np.int32]
+    line: NDArray[np.int32]
+    edges: list[Floats]
+    shapes: list[tuple[str, tuple[tuple[float, float], ...]]]
+    text_left: Floats
+    text_right: Floats
+    letters: Floats  # NaN without a label.
+    letter_width: float
+    direction: int
+    lines: Lines | None
+
+
+Layout = dict[int, Page]
+
+
+def prepare_layout(boxes: pd.DataFrame) -> Layout:
+    """Return the pages of a text, by number, in the form that `place` works on."""
+    arranged = arrange(boxes)
+    return {int(number): _page(rows) for number, rows in arranged.groupby("page", sort=False)}
+
+
+def _page(boxes: pd.DataFrame) -> Page:
+    edges = left, _, right, _ = box_edges(boxes)
+    line = boxes["line"].to_numpy(dtype=np.int32)
+    new_line = np.diff(line, prepend=0) != 0
+    lines = Lines.around(edges, new_line)
+    letters = np.array([letter_count(label) or np.nan for label in boxes["label"]])
+    text_left, text_right = boxes["text_left"].to_numpy(), boxes["text_right"].to_numpy()
+    # Without labels, or with names for labels, a word is taken to be about five letters long.
+    widths = (text_right - text_left) / np.where(np.isnan(letters), 5, letters)
+    is_text = (boxes["shape"] == "rectangle").all() and _is_running_text(edges, new_line, lines)
+    if is_text:
+        is_text = not _lines_overlap(boxes, new_line, lines)
+    return Page(
+        word=boxes["word"].to_numpy(dtype=np.int32),
+        line=line,
+        edges=edges,
+        shapes=list(zip(boxes["shape"], boxes["points"], strict=True)),
+        text_left=text_left,
+        text_right=text_right,
+        letters=letters,
+        letter_width=min(float(np.median(widths)), lines.height),
+        direction=reading_direction(left, right, new_line),
+        lines=lines if is_text else None,
+    )
+
+
+def _is_running_text(edges: list[Floats], new_line: Flags, lines: Lines) -> bool:
+    """Whether the boxes form lines, unlike regions of a picture or a few target words."""
+    left, top, right, bottom = edges
+    height = bottom - top
+    covered = (right - left).sum() / max((lines.right - lines.left).sum(), 1)
+    return bool(
+        len(left) >= 2 * new_line.sum()
+        and 0.6 < covered < 1.2
+        and lines.height <= _TALLEST_LINE
+        and height.max() <= 2.5 * lines.height
+    )
+
+
+def _lines_overlap(boxes: pd.DataFrame, new_line: Flags, lines: Lines) -> bool:
+    """Whether two lines lie on each other. If most do, they are pages without page numbers."""
+    order = np.argsort(lines.middle, kind="stable")
+    left, right = lines.left[order], lines.right[order]
+    shared = np.minimum(right[1:], right[:-1]) - np.maximum(left[1:], left[:-1])
+    clash = (np.diff(lines.middle[order]) < lines.height / 3) & (shared > lines.height)
+    words_only = not boxes["label"].str.contains(" ").any()
+    if clash.any() and words_only and len(boxes) >= 4 * len(order):
+        rows = np.flatnonzero(new_line)[order[np.argmax(clash) :][:2]]
+        one, other = (f'{row.word} ("{row.label}")' for row in boxes.iloc[rows].itertuples())
+        raise InputError(
+            f"The lines that start with words {one} and {other} lie on top of each other. If the "
+            "text had several pages, give each box its page; else put them in reading order."
+        )
+    return bool(clash.any())

@@ -1,0 +1,134 @@
+"""Puts one trial's fixations on lines, words and characters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from gazecoref.gaze.characters import Floats
+from gazecoref.gaze.drift import fit_lines
+from gazecoref.gaze.pages import Layout, Lines, Page, prepare_layout
+
+__all__ = ["Layout", "Placement", "place", "prepare_layout"]
+
+Indices = NDArray[np.intp]
+
+REACH_LETTERS = 2  # How far beside a word a fixation still counts for it.
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """Where each fixation fell. 0 and NaN mean off the text."""
+
+    word: NDArray[np.int32]
+    line: NDArray[np.int32]  # From 1 on each page.
+    raw_line: NDArray[np.int32]  # The line without drift correction.
+    y_corrected: Floats  # `y` minus the estimated drift.
+    character: Floats  # The first letter is 1, the space before it 0.
+    unsure: bool  # The lines of some page could well be others.
+
+
+def place(
+    x: ArrayLike,
+    y: ArrayLike,
+    duration: ArrayLike,
+    page: ArrayLike,
+    boxes: pd.DataFrame | Layout,
+    *,
+    correct_drift: bool = True,
+    snap: bool = True,
+) -> Placement:
+    """Place one trial's fixations, given in time order.
+
+    `boxes` come from `arrange` or, where many trials share them, from `prepare_layout`. With
+    `snap`, a fixation between two lines or words, or just beside a line, counts for a word.
+    With neither option, a fixation counts only for an area that it lies in, as in Data Viewer.
+    """
+    layout = prepare_layout(boxes) if isinstance(boxes, pd.DataFrame) else boxes
+    xs, ys = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
+    durations = np.broadcast_to(np.asarray(duration, dtype=float), xs.shape)
+    pages = np.broadcast_to(np.asarray(page), xs.shape)
+    word, line, raw_line = np.zeros((3, len(xs)), dtype=np.int32)
+    corrected, character, unsure = ys.copy(), np.full(len(xs), np.nan), False
+    for number, shown in layout.items():
+        rows = np.flatnonzero((pages == number) & np.isfinite(xs) & np.isfinite(ys))
+        if not len(rows):
+            continue
+        if shown.lines is None or not (correct_drift or snap):
+            box = _area_under(xs[rows], ys[rows], shown)
+            line[rows] = raw_line[rows] = np.where(box >= 0, shown.line[box], 0)
+        else:
+            line[rows] = raw_line[rows] = _line_under(xs[rows], ys[rows], shown.lines)
+            if correct_drift:
+                fit = fit_lines(xs[rows], ys[rows], durations[rows], shown.lines)
+                corrected[rows] -= fit.drift
+                near = _near_line(xs[rows], corrected[rows], fit.line, shown.lines, slack=1.5)
+                line[rows] = np.where(near, fit.line + 1, 0)
+                unsure |= fit.unsure
+            reach = REACH_LETTERS * shown.letter_width * snap
+            box = _box_on_line(xs[rows], line[rows], shown, reach)
+        rows, box = rows[box >= 0], box[box >= 0]
+        word[rows], character[rows] = shown.word[box], _character(xs[rows], box, shown)
+    return Placement(word, line, raw_line, corrected, character, unsure)
+
+
+def _area_under(x: Floats, y: Floats, page: Page) -> Indices:
+    """Return the first area that holds each point, or -1."""
+    found = np.full(len(x), -1)
+    for index, (left, top, right, bottom) in enumerate(zip(*page.edges, strict=True)):
+        rows = np.flatnonzero((found < 0) & (left <= x) & (x < right) & (top <= y) & (y < bottom))
+        shape, points = page.shapes[index]
+        if len(rows) and shape == "ellipse":
+            across = (2 * x[rows] - left - right) / (right - left)
+            down = (2 * y[rows] - top - bottom) / (bottom - top)
+            rows = rows[across**2 + down**2 <= 1]
+        elif len(rows) and shape == "freehand":
+            from matplotlib.path import Path
+
+            rows = rows[Path(points).contains_points(np.column_stack([x[rows], y[rows]]))]
+        found[rows] = index
+    return found
+
+
+def _line_under(x: Floats, y: Floats, lines: Lines) -> Indices:
+    """Return the line, from 1, whose band holds each point, or 0."""
+    beside = np.maximum(np.maximum(lines.left - x[:, None], x[:, None] - lines.right), 0)
+    # Sideways distance only decides between columns. On a shared edge the lower line wins.
+    distance = np.abs(y[:, None] + 1e-6 - lines.middle) + beside * 1e-10
+    nearest = distance.argmin(axis=1)
+    return np.where(_near_line(x, y, nearest, lines, slack=1), nearest + 1, 0)
+
+
+def _near_line(
+    x: Floats, y: Floats, line: Indices, lines: Lines, *, slack: float
+) -> NDArray[np.bool_]:
+    band = max(lines.pitch, lines.height)
+    return (
+        (np.abs(y - lines.middle[line]) <= slack * band / 2)
+        & (x >= lines.left.min() - band)
+        & (x <= lines.right.max() + band)
+    )
+
+
+def _box_on_line(x: Floats, line: NDArray[np.int32], page: Page, reach: float) -> Indices:
+    """Return the box at each `x` of the given line, or -1. A space goes to the word after it."""
+    left, _, right, _ = page.edges
+    # Lay the lines end to end, so that one search serves them all.
+    origin, stride = left.min() - reach - 1, right.max() - left.min() + 2 * reach + 4
+    order = np.lexsort((left, page.line))
+    starts, ends = (edge[order] + page.line[order] * stride for edge in (left, right))
+    at = np.clip(x, origin, origin + stride - 2) + line * stride
+    after = np.searchsorted(starts, at, side="right")
+    past = at - np.append(-np.inf, ends)[after]
+    short = np.append(starts, np.inf)[after] - at
+    near_left, near_right = past < reach, short <= reach
+    to_right = (past >= 0) & near_right & ((page.direction > 0) | ~near_left)
+    box = order[np.clip(after - 1 + to_right, 0, len(order) - 1)]
+    return np.where((line > 0) & (near_left | near_right), box, -1)
+
+
+def _character(x: Floats, box: Indices, page: Page) -> Floats:
+    left, right, letters = page.text_left[box], page.text_right[box], page.letters[box]
+    into = x - left if page.direction > 0 else right - x
+    return np.clip(np.floor(into * letters / np.maximum(right - left, 1) + 1e-9) + 1, 0, letters)
