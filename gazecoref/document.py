@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 MAX_MENTIONS = 20_000
+MAX_NESTING = 50
+MAX_TOKENS = 500_000
 
 
 class Token(NamedTuple):
@@ -44,6 +46,15 @@ def number_chains(ids: Iterable[Hashable]) -> tuple[int, ...]:
     return tuple(numbers.setdefault(chain, len(numbers) + 1) for chain in ids)
 
 
+class Origin(NamedTuple):
+    """The CoNLL-U lines that a document was read from, so that writing it loses nothing."""
+
+    text: str
+    entity_fields: str  # The file's `global.Entity`.
+    # The mentions and chains that the lines' entity annotation describes; None once replaced.
+    coreference: tuple[tuple[Mention, ...], tuple[int, ...] | None] | None
+
+
 @dataclass(frozen=True)
 class Document:
     """A text. Mention number `n` is `mentions[n - 1]`, and its chain is `chains[n - 1]`.
@@ -57,6 +68,9 @@ class Document:
     mentions: tuple[Mention, ...] = ()
     chains: tuple[int, ...] | None = None
     metadata: Mapping[str, str] = field(default_factory=dict, compare=False)
+    # True where the format marks no sentences, so that a parser may place them anew.
+    sentences_guessed: bool = field(default=False, compare=False)
+    origin: Origin | None = field(default=None, compare=False, repr=False)
 
     @cached_property
     def is_parsed(self) -> bool:
@@ -77,4 +91,17 @@ class Document:
 
     def with_chains(self, chains: Sequence[Hashable] | None) -> "Document":
         """Return the same text and mentions with other chains, or with none."""
-        return replace(self, chains=None if chains is None else number_chains(chains))
+        return replace(
+            self,
+            chains=None if chains is None else number_chains(chains),
+            origin=self.origin and self.origin._replace(coreference=None),
+        )
+
+    def continuations(self) -> set[int]:
+        """Return the tokens that continue a mention, at which no sentence may start."""
+        inside: set[int] = set()
+        reached = 0
+        for first, last in self.mentions:
+            inside.update(range(max(first, reached) + 1, last + 1))
+            reached = max(reached, last)
+        return inside

@@ -1,0 +1,112 @@
+"""Reads the SGML of MUC-6 and MUC-7: `<COREF ID="2" REF="1">it</COREF>`."""
+
+import html
+import re
+from collections.abc import Hashable
+
+from gazecoref.document import Document
+from gazecoref.errors import InputError
+from gazecoref.io.spans import build_document, check_limits, warn
+from gazecoref.io.tokenising import guess_sentences, tokenise
+
+# MUC leaves <p> open and has bare & and <, so neither an XML nor an HTML parser reads it as meant.
+_TAG = re.compile(r"<(/?)([A-Za-z]\w{0,30})((?:\s[^<>]{0,2000})?)>|<[!?][^<>]{0,2000}>")
+_ATTRIBUTE = re.compile(r"""\b(\w{1,30})\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""")
+_REFERENCE = re.compile(r"&(?:\w{1,10}|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
+_NAME_TAGS = ("DOCNO", "DOCID")
+_INLINE_TAGS = ("COREF", "S", "ENAMEX", "TIMEX", "NUMEX")
+
+
+def parse_muc(text: str, name: str, source: str) -> list[Document]:
+    """Return a document for each `<DOC>`, named by its `<DOCNO>` or `<DOCID>`."""
+    documents: list[Document] = []
+    reader = _DocumentReader(source)
+    position, line = 0, 1
+    for tag in _TAG.finditer(text):
+        reader.add_text(text[position : tag.start()])
+        line += text.count("\n", position, tag.end())
+        position = tag.end()
+        closing, element = bool(tag[1]), (tag[2] or "").upper()
+        if element == "DOC":
+            if closing or reader.marks or reader.opened or reader.name:
+                documents.append(reader.finish(name, len(documents)))
+            reader = _DocumentReader(source)
+        elif element:
+            reader.add_tag(element, closing, tag[3], line)
+    reader.add_text(text[position:])
+    if reader.marks or reader.opened or reader.name or not documents:
+        documents.append(reader.finish(name, len(documents)))
+    return documents
+
+
+class _DocumentReader:
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.name = ""
+        self.naming = False
+        self.pieces: list[str] = []
+        self.length = 0
+        self.opened: list[tuple[int, str, int]] = []
+        self.marks: list[tuple[int, int, str]] = []
+        self.links: dict[str, list[str]] = {}
+
+    def add_text(self, text: str) -> None:
+        text = _REFERENCE.sub(lambda reference: html.unescape(reference[0]), text)
+        if self.naming:
+            self.name = self.name or text.strip()
+        else:
+            # Line ends around tags are layout; only tags and blank lines start a paragraph.
+            self.pieces.append(text if text.strip() else text[:1] and " ")
+            self.length += len(self.pieces[-1])
+
+    def add_tag(self, element: str, closing: bool, attributes: str, line: int) -> None:
+        self.naming = element in _NAME_TAGS and not closing
+        place = f"{self.source}, line {line}"
+        if element not in _INLINE_TAGS:
+            self.pieces.append("\n\n")
+            self.length += 2
+        elif element == "S":
+            self.add_text(" ")
+        elif element == "COREF" and not closing:
+            self._open(attributes, place, line)
+        elif element == "COREF":
+            if not self.opened:
+                raise InputError(f"{place}: </COREF> closes nothing. Add its <COREF> or remove it.")
+            start, label, _ = self.opened.pop()
+            self.marks.append((start, self.length, label))
+
+    def _open(self, attributes: str, place: str, line: int) -> None:
+        values = {key.upper(): "".join(value) for key, *value in _ATTRIBUTE.findall(attributes)}
+        label = values.get("ID", "").strip()
+        if not label or label in self.links:
+            raise InputError(f"{place}: <COREF> has no ID of its own. Give it one.")
+        self.links[label] = values.get("REF", "").split()
+        self.opened.append((self.length, label, line))
+        check_limits(place, mentions=len(self.links), nesting=len(self.opened))
+
+    def finish(self, default_name: str, earlier: int) -> Document:
+        if self.opened:
+            raise InputError(
+                f"{self.source}, line {self.opened[-1][2]}: <COREF> never closes. Add </COREF>."
+            )
+        name = self.name or default_name + f"_{earlier + 1}" * bool(earlier)
+        chain_of = self._chains(name)
+        marks = [(start, stop, chain_of[label]) for start, stop, label in self.marks]
+        tokens, spans = tokenise("".join(self.pieces), marks, self.source)
+        return guess_sentences(build_document(self.source, name, tokens, spans))
+
+    def _chains(self, name: str) -> dict[str, Hashable]:
+        from scipy.cluster.hierarchy import DisjointSet
+
+        chains = DisjointSet(self.links)
+        pairs = [(label, target) for label, targets in self.links.items() for target in targets]
+        unknown = [target for _, target in pairs if target not in self.links]
+        if unknown:
+            warn(
+                f"{self.source}, document {name}: {len(unknown)} REF(s) name no ID, first "
+                f"{unknown[0]!r}. Mentions with the same REF still share a chain."
+            )
+        for label, target in pairs:
+            chains.add(target)
+            chains.merge(label, target)
+        return {label: chains[label] for label in self.links}
