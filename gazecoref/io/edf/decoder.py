@@ -1,0 +1,67 @@
+"""Decodes an EDF file into all its records, in file order and unrepaired."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gazecoref.io.edf.container import Container, open_container
+from gazecoref.io.edf.kernels import CUT_OFF, DAMAGED, RECORD_COLUMNS, walk
+from gazecoref.io.edf.layout import sample_layouts
+from gazecoref.io.edf.records import DEFAULT_SCALE, Records
+from gazecoref.io.edf.samples import Samples
+
+
+@dataclass(frozen=True, eq=False)
+class EdfFile:
+    """`losses` says, in sentences that do not name the file, what could not be read."""
+
+    preamble: bytes
+    samples: Samples
+    records: Records
+    losses: list[str]
+
+
+def decode_edf(data: bytes, name: str) -> EdfFile:
+    """Return every whole record up to the end marker, a cut or the first damage."""
+    container = open_container(data, name)
+    body = np.frombuffer(container.body, np.uint8)
+    sizes = sample_layouts()[1]
+    sample_count = record_count = 0
+    for _ in ("count", "fill"):
+        times = np.empty(sample_count, np.float64)
+        flags = np.empty(sample_count, np.uint16)
+        offsets = np.empty(sample_count, np.uint32)
+        table = np.zeros((record_count, RECORD_COLUMNS), np.uint32)
+        sample_count, record_count, stop, reason = walk(body, sizes, times, flags, offsets, table)
+    records = Records.from_table(container.body, table)
+    scales = np.append(DEFAULT_SCALE, records.scales[:, 0])
+    changes = np.flatnonzero(np.diff(scales, prepend=0))
+    starts = np.append(0, records.samples_before)[changes]
+    samples = Samples(body, times, flags, offsets, starts, scales[changes])
+    return EdfFile(container.preamble, samples, records, _losses(container, stop, reason, samples))
+
+
+def _losses(container: Container, stop: int, reason: int, samples: Samples) -> list[str]:
+    place = f"byte {container.offset + stop:,}"
+    if container.packed:
+        place += " of the unpacked data"
+    if len(samples):
+        place += f", after the sample at {samples.times[-1]:.0f} ms"
+    rest = len(container.body) - stop
+    if reason == CUT_OFF:
+        return [
+            f"the file is cut off at {place}. Everything before was read; {rest:,} bytes of an "
+            "unfinished record, and whatever was recorded later, are lost."
+        ]
+    if reason == DAMAGED:
+        return [
+            f"a record is damaged at {place}. Everything before was read; the remaining "
+            f"{rest:,} bytes were not. Copy the original again, in binary mode."
+        ]
+    # A stretch of zeros left by a failing disk looks like the end marker.
+    if samples.body[stop:].any():
+        return [
+            f"the end marker is at {place}, yet {rest - 2:,} more bytes follow, which were not "
+            "read. If the recording should be longer, copy the original again."
+        ]
+    return []

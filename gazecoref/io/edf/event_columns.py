@@ -1,0 +1,72 @@
+"""What the records of events, inputs and buttons mean, as columns of numbers."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazecoref.io.edf.blocks import Block
+from gazecoref.io.edf.layout import POSITION_TAGS, Kind, Tag
+from gazecoref.io.edf.records import Records
+from gazecoref.io.edf.repair import Events
+
+Columns = dict[str, NDArray[Any]]
+
+
+def ended_events(events: Events, blocks: list[Block], kind: Kind) -> Columns:
+    """Return the events of one kind, from their end records, in their blocks' units."""
+    chosen = events.records.are(kind)
+    records, numbers = events.records[chosen], events.blocks[chosen]
+    columns: Columns = {
+        "eye": records.eyes,
+        "start": records.stored(Tag.START),
+        "end": records.stored(Tag.END),
+    }
+    units = np.array([block.event_units or "gaze" for block in blocks] or ["gaze"])[numbers]
+    if kind == Kind.FIXATION_END:
+        columns["x"], columns["y"] = _positions(records, units, 2)
+        columns["pupil"] = records.values(Tag.PUPIL_MEAN)
+    elif kind == Kind.SACCADE_END:
+        columns["x_start"], columns["y_start"] = _positions(records, units, 0)
+        columns["x_end"], columns["y_end"] = _positions(records, units, 1)
+        columns["amplitude"] = amplitudes(records)
+        columns["peak_velocity"] = records.values(Tag.VELOCITY_PEAK)
+    return columns
+
+
+def _positions(records: Records, units: NDArray[np.str_], which: int) -> NDArray[np.float64]:
+    positions = np.full((2, len(records)), np.nan)
+    for name, tags in POSITION_TAGS.items():
+        if (chosen := units == name).any():
+            np.copyto(positions, records.pairs(tags[which]), where=chosen)
+    return positions
+
+
+def mean_resolutions(records: Records) -> NDArray[np.float64]:
+    """Return the pixels per degree during each event: a row of x and a row of y."""
+    return np.add(records.pairs(Tag.RESOLUTION_START), records.pairs(Tag.RESOLUTION_END)) / 2
+
+
+def amplitudes(saccades: Records) -> NDArray[np.float64]:
+    """Return each saccade's size in degrees, NaN if a position or a resolution is missing."""
+    pixels = np.subtract(saccades.pairs(Tag.GAZE_END), saccades.pairs(Tag.GAZE_START))
+    resolutions = mean_resolutions(saccades)
+    resolutions[resolutions == 0] = np.nan
+    return np.hypot(*(pixels / resolutions))
+
+
+def input_changes(records: Records) -> Columns:
+    inputs = records.of(Kind.INPUT).by_time()
+    return {"time": inputs.stored(Tag.START), "value": inputs.stored(Tag.INPUT)}
+
+
+def button_changes(records: Records) -> Columns:
+    """Return a row per button that went down or up. Records that only repeat the state give none."""
+    buttons = records.of(Kind.BUTTON).by_time()
+    words = buttons.stored(Tag.BUTTONS)
+    rows, bits = np.nonzero(words[:, None] >> 8 + np.arange(8) & 1)
+    return {
+        "time": buttons.stored(Tag.START)[rows],
+        "button": bits + 1,
+        "pressed": words[rows] >> bits & 1,
+    }

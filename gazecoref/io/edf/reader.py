@@ -1,0 +1,59 @@
+"""An EDF file as a Recording."""
+
+from gazecoref.io import assembly
+from gazecoref.io.edf.blocks import Block, find_blocks
+from gazecoref.io.edf.decoder import decode_edf
+from gazecoref.io.edf.event_columns import button_changes, ended_events, input_changes
+from gazecoref.io.edf.layout import Kind, Tag
+from gazecoref.io.edf.repair import eye_events
+from gazecoref.io.edf.sample_columns import sample_columns
+from gazecoref.recording import Recording
+
+
+def read_edf_recording(
+    data: bytes,
+    name: str,
+    *,
+    samples: bool = True,
+    encoding: str | None = None,
+    repair: bool = True,
+) -> Recording:
+    """Return what the bytes of an EDF file hold. `name` is for errors and warnings.
+
+    Without `repair`, events and gaze are as the tracker stored them, not as edf2asc gives them.
+    """
+    file = decode_edf(data, name)
+    blocks, sound_samples, losses = find_blocks(file)
+    events = eye_events(file.records, blocks, repair=repair)
+    messages = file.records.of(Kind.MESSAGE).by_time()
+    return assembly.assemble(
+        name,
+        file_format="edf",
+        header=file.preamble,
+        samples=sample_columns(sound_samples, blocks, events) if samples else {},
+        fixations=ended_events(events, blocks, Kind.FIXATION_END),
+        saccades=ended_events(events, blocks, Kind.SACCADE_END),
+        blinks=ended_events(events, blocks, Kind.BLINK_END),
+        message_times=messages.stored(Tag.START),
+        message_texts=messages.texts(),
+        blocks=[_described(block) for block in blocks],
+        inputs=input_changes(file.records),
+        buttons=button_changes(file.records),
+        losses=file.losses + losses,
+        encoding=encoding,
+    )
+
+
+def _described(block: Block) -> assembly.Block:
+    return assembly.Block(
+        start=block.start,
+        end=block.end,
+        rate=block.rate,
+        eyes="both" if len(block.eyes) == 2 else next(iter(block.eyes), None),
+        sample_units=block.sample_units,
+        event_units=block.event_units,
+        pupil_units=block.pupil_units,
+        tracking="CR" if block.corneal_reflection else "P",
+        filter=block.filter_level,
+        complete=block.closed,
+    )

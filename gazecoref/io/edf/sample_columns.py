@@ -1,0 +1,70 @@
+"""An EDF file's samples as the columns of a Recording."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazecoref.io.assembly import SAMPLE_TYPES
+from gazecoref.io.edf.blocks import Block
+from gazecoref.io.edf.layout import EYES, HEAD_FLAG, MISSING, REMOTE_HEAD_TYPE, position_fields
+from gazecoref.io.edf.repair import Events
+from gazecoref.io.edf.samples import Samples
+
+_LOST_HREF = -7936
+_TARGET_STEPS_PER_MM = 10
+
+
+def sample_columns(
+    samples: Samples, blocks: list[Block], events: Events
+) -> dict[str, NDArray[Any]]:
+    """Return every recorded field. Blocks without gaze fill `x` and `y` with what they have."""
+    columns: dict[str, NDArray[Any]] = {"time": samples.times}
+    for field in samples.fields:
+        if field in ("status", "buttons"):
+            columns[field] = words(samples, field)
+        elif field == "input":
+            columns[field] = samples.stored(field).view(np.uint16).astype(np.float32)
+        else:
+            columns[field] = samples.values(field, SAMPLE_TYPES[field])
+    for number, eye in enumerate(EYES):
+        if any(field.endswith(eye) for field in samples.fields):
+            _finish_positions(columns, eye, blocks, events.masked(number, blocks, samples.times))
+    return columns | target_columns(samples)
+
+
+def words(samples: Samples, field: str) -> NDArray[np.uint16]:
+    """Return a field of bits, with none set in samples that lack it."""
+    stored = samples.stored(field)
+    if (stored == MISSING).any():
+        stored[~samples.have(field)] = 0
+    return stored.view(np.uint16)
+
+
+def _finish_positions(
+    columns: dict[str, NDArray[Any]], eye: str, blocks: list[Block], in_blink: NDArray[np.bool_]
+) -> None:
+    names = position_fields("gaze", eye)
+    for name in (*names, f"pupil_{eye}"):
+        if name not in columns:
+            columns[name] = np.full(len(in_blink), np.nan)
+    x_href, y_href = (columns.get(name) for name in position_fields("href", eye))
+    if x_href is not None and y_href is not None:
+        lost = (x_href == _LOST_HREF) & (y_href == _LOST_HREF)
+        x_href[lost] = y_href[lost] = np.nan
+    for block in blocks:
+        if block.sample_units in ("href", "raw"):
+            for name, source in zip(names, position_fields(block.sample_units, eye), strict=True):
+                if source in columns:
+                    columns[name][block.samples] = columns[source][block.samples]
+    for name in names:
+        columns[name][in_blink] = np.nan
+
+
+def target_columns(samples: Samples) -> dict[str, NDArray[Any]]:
+    """Return where the sticker on the forehead was in remote mode; nothing for other modes."""
+    if not (samples.flags & HEAD_FLAG).any() or REMOTE_HEAD_TYPE not in samples.head_types():
+        return {}
+    stored = samples.head_words(REMOTE_HEAD_TYPE, 4)
+    x, y, distance = np.where(stored[:3] == MISSING, np.float32("nan"), stored[:3])
+    return {"x_target": x, "y_target": y, "target_distance": distance / _TARGET_STEPS_PER_MM}

@@ -1,0 +1,89 @@
+"""The samples of an EDF file, as stored. A field is decoded only when it is asked for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from gazecoref.io.edf.kernels import gather
+from gazecoref.io.edf.layout import HEAD_FLAG, LAYOUT_SHIFT, MISSING, sample_layouts
+
+_SCALED = ("x_left", "y_left", "x_right", "y_right", "x_resolution", "y_resolution")
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Each sample's time (with its half millisecond), flag word and place in the body.
+
+    The position scale is `scales[k]` from sample `scale_starts[k]` on.
+    """
+
+    body: NDArray[np.uint8]
+    times: NDArray[np.float64]
+    flags: NDArray[np.uint16]
+    offsets: NDArray[np.uint32]
+    scale_starts: NDArray[np.int64]
+    scales: NDArray[np.int64]
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __getitem__(self, rows: slice) -> "Samples":
+        starts = np.clip(self.scale_starts - rows.start, 0, rows.stop - rows.start)
+        arrays = self.times[rows], self.flags[rows], self.offsets[rows]
+        return Samples(self.body, *arrays, starts, self.scales)
+
+    def where(self, kept: NDArray[np.bool_]) -> "Samples":
+        starts = np.searchsorted(np.flatnonzero(kept), self.scale_starts)
+        arrays = self.times[kept], self.flags[kept], self.offsets[kept]
+        return Samples(self.body, *arrays, starts, self.scales)
+
+    @cached_property
+    def fields(self) -> set[str]:
+        """The names of the fields that at least one sample has."""
+        seen = np.zeros(1 << 16 - LAYOUT_SHIFT, bool)
+        seen[self.flags >> LAYOUT_SHIFT] = True
+        layouts = np.flatnonzero(seen)
+        return {name for name, places in sample_layouts()[0].items() if any(places[layouts] >= 0)}
+
+    def have(self, field: str) -> NDArray[np.bool_]:
+        return (sample_layouts()[0][field] >= 0)[self.flags >> LAYOUT_SHIFT]
+
+    def stored(self, field: str) -> NDArray[np.int16]:
+        """A field as stored, MISSING where a sample lacks it."""
+        values = np.empty(len(self), np.int16)
+        gather(self.body, self.flags, self.offsets, sample_layouts()[0][field], values)
+        return values
+
+    def values(self, field: str, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+        """A position, resolution or pupil size in its unit, NaN where it is missing or absent."""
+        stored = self.stored(field)
+        values = stored.astype(dtype)
+        values[stored == MISSING] = np.nan
+        if field in _SCALED:
+            parts = np.split(values, self.scale_starts[1:])
+            for part, scale in zip(parts, self.scales.tolist(), strict=True):
+                part /= scale
+        return values
+
+    def head_types(self) -> NDArray[np.int16]:
+        """The type of each sample's head or target data, MISSING where it has none."""
+        types = np.full(len(self), MISSING, np.int16)
+        rows = np.flatnonzero(self.flags & HEAD_FLAG)
+        types[rows] = self.body[self._head_offsets(rows)]
+        return types
+
+    def head_words(self, head_type: int, count: int) -> NDArray[np.int16]:
+        """The first words of head data of one type, a row per word; MISSING for other samples."""
+        words = np.full((count, len(self)), MISSING, np.int16)
+        rows = np.flatnonzero(self.head_types() == head_type)
+        first = self._head_offsets(rows) + 1
+        for word in range(count):
+            high, low = self.body[first + 2 * word], self.body[first + 2 * word + 1]
+            words[word, rows] = high.astype(np.int16) << 8 | low
+        return words
+
+    def _head_offsets(self, rows: NDArray[np.intp]) -> NDArray[np.int64]:
+        return self.offsets[rows] + sample_layouts()[1][self.flags[rows] >> LAYOUT_SHIFT]
