@@ -1,0 +1,65 @@
+"""Fitted models on disk: plain arrays and a JSON header in a versioned `.npz`, never a pickle."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazecoref.errors import InputError
+from gazecoref.io.output import atomic_path
+from gazecoref.io.source import StrPath, read_bytes
+
+FORMAT_VERSION = 1
+MAX_MODEL_BYTES = 512 << 20
+WEIGHTS = Path(__file__).parent / "weights"
+
+
+class StoredModel(NamedTuple):
+    """A model's kind (`ranker`, `pronoun`, ...), its JSON settings and its arrays."""
+
+    kind: str
+    settings: Mapping[str, Any]
+    arrays: Mapping[str, NDArray[Any]]
+
+
+def write_model(model: StoredModel, path: StrPath) -> None:
+    """Write a model under exactly this name. The same model gives the same bytes."""
+    header = {"format": FORMAT_VERSION, "kind": model.kind, "settings": dict(model.settings)}
+    arrays = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8), **model.arrays}
+    with atomic_path(path) as scratch, scratch.open("wb") as stream:
+        np.savez_compressed(stream, allow_pickle=False, **arrays)
+
+
+def read_model(path: StrPath) -> StoredModel:
+    """Read a model file."""
+    data = io.BytesIO(read_bytes(path, limit=MAX_MODEL_BYTES))
+    try:
+        with np.lib.npyio.NpzFile(data, allow_pickle=False) as archive:
+            if sum(member.file_size for member in archive.zip.infolist()) > MAX_MODEL_BYTES:
+                raise ValueError(f"it unpacks to over {MAX_MODEL_BYTES >> 20} MB")
+            arrays = {name: np.asarray(archive[name]) for name in archive.files}
+        header = json.loads(arrays.pop("header").tobytes())
+        is_newer = header["format"] > FORMAT_VERSION
+        model = StoredModel(str(header["kind"]), dict(header["settings"]), arrays)
+    except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError, MemoryError) as error:
+        raise InputError(
+            f"{path}: is not a gazecoref model, or is damaged ({error}). "
+            "Give a file that `gazecoref train` wrote."
+        ) from error
+    if is_newer:
+        raise InputError(
+            f"{path}: has model format {header['format']}, and this release reads up to "
+            f"{FORMAT_VERSION}. Upgrade gazecoref."
+        )
+    return model
+
+
+def shipped_path(name: str) -> Path:
+    """Return where the weights that ship under this name are."""
+    return WEIGHTS / f"{name}.npz"
