@@ -1,0 +1,128 @@
+"""Rules that leave out trials and participants, and the count of what each one cost."""
+
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field
+
+from gazecoref.errors import InputError, InputWarning
+from gazecoref.gaze.cleaning import FLAGS
+
+# Each limit, and the column of the quality table that it applies to.
+_LIMITS = {
+    "max_validation_mean": "validation_mean",
+    "max_validation_max": "validation_max",
+    "max_drift_offset": "drift_offset",
+    "max_data_loss": "data_loss",
+    "max_blink_share": "blink_share",
+    "max_off_text": "off_text",
+    "min_fixations": "kept_fixations",
+}
+
+
+class ExclusionSettings(BaseModel):
+    """The `[exclusion]` table of `study.toml`. By default nothing is excluded.
+
+    Errors and offsets are in degrees; shares run from 0 to 1.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    participants: tuple[str, ...] = ()
+    documents: tuple[str, ...] = ()
+    max_validation_mean: float | None = Field(default=None, ge=0)
+    max_validation_max: float | None = Field(default=None, ge=0)
+    max_drift_offset: float | None = Field(default=None, ge=0)
+    max_data_loss: float | None = Field(default=None, ge=0, le=1)
+    max_blink_share: float | None = Field(default=None, ge=0, le=1)
+    max_off_text: float | None = Field(default=None, ge=0, le=1)
+    min_fixations: int | None = Field(default=None, ge=0)
+    unsure_lines: bool = False
+    max_excluded_trials: float | None = Field(default=None, ge=0, le=1)
+
+
+class Exclusions(NamedTuple):
+    """Why each trial is left out, and what each step cost."""
+
+    reasons: pd.Series  # Per trial, the first rule that it breaks; "" if it stays.
+    losses: pd.DataFrame  # A row per rule, then per cleaning step, then for what is kept.
+
+
+def apply_exclusions(
+    quality: pd.DataFrame, settings: ExclusionSettings | None = None
+) -> Exclusions:
+    """Apply the rules in order to a whole study's trials.
+
+    `quality` has `participant`, `document`, the columns of `trial_quality` and `fixation_quality`,
+    and `unsure`. A trial whose figure is unknown passes that rule, with a warning. Trials that
+    already have a reason in a column `excluded` keep it, and are counted first.
+    """
+    settings = settings or ExclusionSettings()
+    reasons = np.full(len(quality), "", dtype=object)
+    participant, names = quality["participant"].factorize()
+    fixations = quality["fixations"].to_numpy()
+    rows = []
+
+    def remaining_participants() -> int:
+        return len(np.unique(participant[reasons == ""]))
+
+    def exclude(rule: str, limit: object, breaks: NDArray[np.bool_]) -> None:
+        before, lost = remaining_participants(), breaks & (reasons == "")
+        reasons[lost] = rule
+        rows.append(
+            (rule, limit, before - remaining_participants(), lost.sum(), fixations[lost].sum())
+        )
+
+    earlier = quality.get("excluded", pd.Series("", index=quality.index)).fillna("").to_numpy()
+    for reason in dict.fromkeys(earlier[earlier != ""]):
+        exclude(reason, None, earlier == reason)
+    for rule, limit, breaks in _broken_rules(quality, settings):
+        exclude(rule, limit, breaks)
+    if settings.max_excluded_trials is not None:
+        # Only poor data count against a participant: not a repeat, nor a document left out for all.
+        is_poor = np.isin(reasons, [*_LIMITS, "unsure_lines"])
+        judged = np.bincount(participant, is_poor | (reasons == ""))
+        share = np.bincount(participant, is_poor) / np.maximum(judged, 1)
+        too_many = share[participant] > settings.max_excluded_trials
+        exclude("max_excluded_trials", settings.max_excluded_trials, too_many)
+    stays = quality[reasons == ""]
+    rows += [
+        (f"cleaning: {flag}", None, 0, 0, stays[f"flagged_{flag}"].sum()) for flag in FLAGS[1:]
+    ]
+    rows.append(("kept", None, remaining_participants(), len(stays), stays["kept_fixations"].sum()))
+    totals = {"participants": len(names), "trials": len(quality), "fixations": fixations.sum()}
+    losses = pd.DataFrame(rows, columns=["rule", "limit", *totals]).astype({"limit": float})
+    for unit, total in totals.items():
+        losses[f"{unit}_share"] = losses[unit] / (total or np.nan)
+    return Exclusions(pd.Series(reasons, index=quality.index, dtype="str", name="excluded"), losses)
+
+
+def _broken_rules(
+    quality: pd.DataFrame, settings: ExclusionSettings
+) -> Iterator[tuple[str, float | None, NDArray[np.bool_]]]:
+    """Yield each rule that is set, its limit, and the trials that break it."""
+    for rule, column in (("participants", "participant"), ("documents", "document")):
+        if listed := getattr(settings, rule):
+            if unknown := sorted(set(listed) - set(quality[column].unique())):
+                raise InputError(
+                    f"The exclusion rule `{rule}` names {unknown[0]!r}, but no trial has that "
+                    f"{column}. Correct its spelling in study.toml, or remove it."
+                )
+            yield rule, None, quality[column].isin(listed).to_numpy()
+    for rule, column in _LIMITS.items():
+        if (limit := getattr(settings, rule)) is not None:
+            figure = quality.reindex(columns=[column])[column].to_numpy(float, na_value=np.nan)
+            if unknown_count := np.isnan(figure).sum():
+                warnings.warn(
+                    f"The exclusion rule `{rule}` cannot judge {unknown_count:,} of {len(figure):,} "
+                    f"trials, whose {column} is not known. They pass it.",
+                    InputWarning,
+                    stacklevel=3,
+                )
+            yield rule, limit, figure < limit if rule.startswith("min") else figure > limit
+    if settings.unsure_lines:
+        yield "unsure_lines", None, quality["unsure"].fillna(False).to_numpy(bool)

@@ -1,0 +1,233 @@
+"""Fixation tables from any tracker or corpus, and Data Viewer's fixation reports."""
+
+import warnings
+from collections.abc import Mapping
+from types import MappingProxyType
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gazecoref.errors import InputError, InputWarning
+from gazecoref.io import dataviewer
+from gazecoref.io.named_columns import read_named_columns
+from gazecoref.io.source import StrPath
+from gazecoref.io.tables import MISSING, missing_columns, numbers, refuse_rows, texts, whole_numbers
+
+_NAMES = (
+    *("participant", "document", "duration", "start", "x", "y", "word", "label", "page"),
+    *("trial", "eye", "end", "order"),
+)
+_OTHER_HEADINGS = {
+    "participant": ["participant_id", "subject", "subject_id"],
+    "duration": ["duration_ms"],
+    "start": ["start_ms"],
+    "end": ["end_ms"],
+}
+_HEADINGS = {
+    name: [name, *dataviewer.FIXATION_HEADINGS.get(name, []), *_OTHER_HEADINGS.get(name, [])]
+    for name in _NAMES
+}
+# A report's own trial number is the order of presentation; a variable `trial` need not be.
+_HEADINGS["trial"].reverse()
+# What a study works out anew, should a table be one of its own results.
+_DERIVED = {
+    *("recording", "line", "raw_line", "y_corrected", "character", "mention"),
+    *("near_blink", "flag", "merged_duration", "pupil"),
+}
+_EYES = {"l": "left", "left": "left", "r": "right", "right": "right"}
+_USUAL_DURATION = (10, 20_000)  # The median in ms; seconds and microseconds fall far outside.
+_MAX_OVERLAPPING_SHARE = 0.25
+
+
+def read_fixation_table(
+    path: StrPath, *, columns: Mapping[str, str] = MappingProxyType({})
+) -> pd.DataFrame:
+    """Return the fixations of a table or of a Data Viewer report, each trial's in time order.
+
+    The columns are `participant`, `document` and `duration` (ms); those that the file has of
+    `start`, `x`, `y`, `word` (from 1; 0 for none), `label`, `page`, `trial` and `eye`; and, as
+    text, the trial variables: every other column that never changes within a trial.
+
+    `columns` maps these names to the file's headings: `{"document": "item"}`. `"book + page"`
+    joins two columns, and `""` ignores one.
+    """
+    table = read_named_columns(path, _HEADINGS, columns, required=["participant", "document"])
+    if not ("word" in table or ("x" in table and "y" in table)):
+        raise missing_columns(path, "word, or x and y", list(table))
+    ids = {name: texts(table, name) for name in ("participant", "document")}
+    fixations = pd.DataFrame(ids | {"duration": _durations(table)})
+    for name in ("start", "x", "y"):
+        if name in table:
+            fixations[name] = numbers(table, name, allow_missing=True)
+    _refuse_screen_fractions(fixations, path)
+    if "word" in table:
+        fixations["word"] = _words(table)
+    if "label" in table:
+        labels = texts(table, "label", allow_empty=True)
+        fixations["label"] = labels.where(fixations["word"] > 0, "") if "word" in table else labels
+    if "page" in table:
+        fixations["page"] = whole_numbers(table, "page", missing=0)
+    if "trial" in table:
+        fixations["trial"] = _trial_numbers(table, ids["participant"])
+    if "eye" in table:
+        fixations["eye"] = _eyes(table)
+    keys = [name for name in ("participant", "document", "trial", "eye") if name in fixations]
+    trial = fixations.groupby(keys, sort=False).ngroup().to_numpy()
+    fixations = pd.concat([fixations, *_trial_variables(table, trial)], axis="columns")
+    order = _time_order(table, fixations, trial)
+    fixations.attrs = {}
+    return (fixations if order is None else fixations.iloc[order]).reset_index(drop=True)
+
+
+def _durations(table: pd.DataFrame) -> NDArray[np.float64]:
+    path = table.attrs["path"]
+    if "duration" in table:
+        column, durations = "duration", numbers(table, "duration")
+        usual = np.median(durations)
+    elif "start" in table and "end" in table:
+        start, end = numbers(table, "start"), numbers(table, "end")
+        is_report = dataviewer.is_own_column(table.attrs["headings"]["end"].upper())
+        column, usual = "end", np.median(end - start)
+        durations = dataviewer.inclusive_durations(start, end) if is_report else end - start
+    else:
+        raise missing_columns(path, "duration", list(table))
+    refuse_rows(table, durations < 0, column, "so the fixation ends before it starts. Correct it.")
+    if not _USUAL_DURATION[0] <= usual <= _USUAL_DURATION[1]:
+        unit = "seconds" if usual < _USUAL_DURATION[0] else "microseconds"
+        raise InputError(
+            f"{path}: the median duration is {usual:g}, which looks like {unit}. "
+            "Give durations and times in milliseconds."
+        )
+    return durations
+
+
+def _refuse_screen_fractions(fixations: pd.DataFrame, path: StrPath) -> None:
+    if "x" in fixations and "y" in fixations:
+        reach = np.maximum(fixations["x"].abs(), fixations["y"].abs())
+        if reach.median() <= 1 and reach.max() > 0:
+            raise InputError(
+                f"{path}: x and y look like fractions of the screen. "
+                "Give them in pixels from its top left corner."
+            )
+
+
+def _words(table: pd.DataFrame) -> NDArray[np.int64]:
+    if table.attrs["headings"]["word"].upper().endswith("AREAS"):
+        table["word"] = dataviewer.first_listed_area(texts(table, "word", allow_empty=True))
+    refuse_rows(
+        table,
+        numbers(table, "word", allow_missing=True) < 1,
+        "word",
+        "but words count from 1. If yours count from 0, add 1 to them all; "
+        "if this means off the text, leave the cell empty.",
+    )
+    return whole_numbers(table, "word", missing=0)
+
+
+def _trial_numbers(table: pd.DataFrame, participant: pd.Series) -> NDArray[np.int64]:
+    """Return the trials' own numbers or, if they have names, their order in the file."""
+    try:
+        return whole_numbers(table, "trial", minimum=0)
+    except InputError:
+        table["trial_id"] = names = texts(table, "trial")
+    seen = pd.Series(names.groupby([participant, names], sort=False).ngroup())
+    return seen.groupby(participant).rank(method="dense").to_numpy(np.int64)
+
+
+def _eyes(table: pd.DataFrame) -> pd.Series:
+    """Return `left` or `right`; any other name, such as `0` or `average`, stays as it is."""
+    codes, names = texts(table, "eye", allow_empty=True).factorize()
+    eyes = pd.array([_EYES.get(name.lower(), name) for name in names], dtype="str")
+    return pd.Series(eyes.take(codes), index=table.index)
+
+
+def _trial_variables(table: pd.DataFrame, trial: NDArray[np.int64]) -> list[pd.Series]:
+    first_row = np.empty(trial.max() + 1, dtype=np.int64)
+    first_row[trial[::-1]] = np.arange(len(trial))[::-1]
+    variables = []
+    for name, cells in table.items():
+        if name in _HEADINGS or name in _DERIVED or dataviewer.is_own_column(name):
+            continue
+        if cells.dtype == object and not cells.map(pd.api.types.is_scalar).all():
+            continue
+        codes = cells.factorize()[0]
+        if (codes == codes[first_row][trial]).all():
+            values = texts(table, name, allow_empty=True)
+            variables.append(values.mask(values.isin(MISSING[:2])))
+    return variables
+
+
+def _time_order(
+    table: pd.DataFrame, fixations: pd.DataFrame, trial: NDArray[np.int64]
+) -> NDArray[np.intp] | None:
+    """Return the rows in the order that puts each trial's in time order; None if they are.
+
+    Sorting is safe only if the result is one timeline. Two readings on clocks that each start
+    at 0 would be shuffled into each other, and are told by their fixations overlapping.
+    """
+    if "start" in fixations and fixations["start"].notna().any():
+        column, time = "start", fixations["start"].to_numpy()
+        length = fixations["duration"].to_numpy()
+    elif "order" in table:
+        column, time = "order", numbers(table, "order", allow_missing=True)
+        length = np.ones(len(time))
+    else:
+        _warn_of_split_trials(table, trial)
+        return None
+    rows = np.argsort(trial, kind="stable")
+    timed = rows[~np.isnan(time[rows])]
+    same_trial = trial[timed[1:]] == trial[timed[:-1]]
+    steps_back = _marked(timed[1:], same_trial & (np.diff(time[timed]) < 0), len(time))
+    disordered = np.isin(trial, trial[steps_back])
+    if steps_back.any():
+        complaint = "and its trial's rows are out of time order. Sort them, or fill it in."
+        refuse_rows(table, disordered & np.isnan(time), column, complaint)
+        timed = timed[np.lexsort((time[timed], trial[timed]))]
+    step = np.diff(time[timed])
+    overlaps = _marked(timed[1:], same_trial & (step < length[timed[:-1]] / 2), len(time))
+    refuse_rows(
+        table,
+        steps_back & np.isin(trial, trial[overlaps]),
+        column,
+        "earlier than in the row before. If the document was read twice, add a column `trial`; "
+        "for two eyes, a column `eye`; if each page has its own clock, use one for the trial.",
+    )
+    if overlaps.sum() <= _MAX_OVERLAPPING_SHARE * same_trial.sum():
+        overlaps = _marked(timed[1:], same_trial & (step == 0), len(time))
+    refuse_rows(
+        table,
+        overlaps,
+        column,
+        "before the previous fixation has ended. Give times in milliseconds, remove repeated "
+        "rows, and tell two eyes apart by a column `eye`.",
+    )
+    if not steps_back.any():
+        _warn_of_split_trials(table, trial)
+        return None
+    order = np.arange(len(time))
+    order[rows[disordered[rows]]] = timed[disordered[timed]]
+    return order
+
+
+def _marked(rows: NDArray[np.intp], chosen: NDArray[np.bool_], count: int) -> NDArray[np.bool_]:
+    marks = np.zeros(count, dtype=bool)
+    marks[rows[chosen]] = True
+    return marks
+
+
+def _warn_of_split_trials(table: pd.DataFrame, trial: NDArray[np.int64]) -> None:
+    """Without a trial column, rows that stand apart may be a second reading."""
+    resumed = np.flatnonzero(
+        (np.diff(trial) != 0) & (trial[1:] <= np.maximum.accumulate(trial)[:-1])
+    )
+    if resumed.size and "trial" not in table and "eye" not in table:
+        row = resumed[0] + 1
+        warnings.warn(
+            f"{table.attrs['path']}, {table.index.name} {table.index[row]}: participant "
+            f"{table['participant'].iloc[row]} returns to document {table['document'].iloc[row]} "
+            "after other rows. All these rows count as one reading; if there were two, add a "
+            "column `trial`.",
+            InputWarning,
+            stacklevel=2,
+        )

@@ -1,0 +1,20 @@
+"""Users' own regions of several words."""
+
+import pandas as pd
+
+from gazecoref.io.source import StrPath
+from gazecoref.io.tables import read_table, refuse_rows, texts, whole_numbers
+
+
+def read_region_table(path: StrPath) -> pd.DataFrame:
+    """Return `document`, `region`, `first_word` and `last_word` (from 1, both included)."""
+    table = read_table(path, required=["document", "region", "first_word", "last_word"])
+    regions = pd.DataFrame(
+        {name: texts(table, name) for name in ("document", "region")}
+        | {name: whole_numbers(table, name) for name in ("first_word", "last_word")}
+    )
+    is_backwards = regions["last_word"] < regions["first_word"]
+    refuse_rows(table, is_backwards, "last_word", "before first_word. Swap them.")
+    is_repeated = regions.duplicated(["document", "region"])
+    refuse_rows(table, is_repeated, "region", "which this document already has. Rename one.")
+    return regions.reset_index(drop=True)
