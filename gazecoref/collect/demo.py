@@ -1,0 +1,84 @@
+"""A small study to try the package on: made-up news texts and simulated annotators."""
+
+from functools import cache
+from pathlib import Path
+
+from gazecoref.collect.order import counterbalanced_order
+from gazecoref.collect.settings import SimulationSettings
+from gazecoref.collect.simulated_recording import write_recording
+from gazecoref.collect.simulation import participant_ids, simulate_scanpaths
+from gazecoref.collect.typesetting import typeset
+from gazecoref.document import Document
+from gazecoref.errors import InputError
+from gazecoref.gaze.textmap import map_text
+from gazecoref.io.conllu import write_conllu
+from gazecoref.io.output import write_text
+from gazecoref.io.source import StrPath
+from gazecoref.io.texts import read_documents
+
+TEXTS = Path(__file__).with_name("texts")
+PARSED = TEXTS / "demo.conllu"
+_MARK = "# The gazecoref demo. Its gaze is simulated and its chains are model-labelled:\n"
+_STUDY = (
+    _MARK
+    + """\
+# its results show how the package works, and are no evidence about readers.
+# `gazecoref demo` writes this folder afresh, so start your own study with `gazecoref init`.
+texts = "texts/*.conllu"
+recordings = "recordings/*.asc"
+task = "annotation"
+"""
+)
+
+
+def demo_documents() -> list[Document]:
+    """Return the 22 parsed demo texts. A language model wrote them and labelled their chains."""
+    return list(_read_documents())
+
+
+@cache
+def _read_documents() -> list[Document]:
+    return read_documents(PARSED)
+
+
+def write_demo(
+    folder: StrPath,
+    participants: int = 6,
+    *,
+    samples: bool = True,
+    settings: SimulationSettings | None = None,
+    seed: int = 0,
+) -> Path:
+    """Write study.toml, texts/ and recordings/, an ASC file per participant. Returns the folder.
+
+    The folder must be new, empty or an earlier demo, whose simulated recordings are replaced.
+    """
+    folder, settings = Path(folder), settings or SimulationSettings()
+    if participants < 1:
+        raise InputError(f"A demo needs at least one participant, not {participants}.")
+    _refuse_other_work(folder)
+    write_text(_STUDY, folder / "study.toml")
+    documents = demo_documents()
+    for document in documents:
+        write_conllu(document, folder / "texts" / f"{document.name}.conllu")
+    for earlier in folder.glob("recordings/sim*.asc"):
+        if earlier.stem.removeprefix("sim").isdigit():
+            earlier.unlink()
+
+    texts = [(document, map_text(document), typeset(document)) for document in documents]
+    for number, participant in enumerate(participant_ids(participants), 1):
+        order = counterbalanced_order(len(texts), number)
+        shown, text_maps, layouts = zip(*(texts[place] for place in order), strict=True)
+        scanpaths = simulate_scanpaths(shown, text_maps, [participant], settings, (seed, number, 1))
+        path = folder / "recordings" / f"{participant}.asc"
+        write_recording(path, scanpaths, layouts, settings, (seed, number, 2), samples=samples)
+    return folder
+
+
+def _refuse_other_work(folder: Path) -> None:
+    study = folder / "study.toml"
+    is_demo = study.is_file() and study.read_bytes().startswith(_MARK.strip().encode())
+    if not is_demo and folder.exists() and (folder.is_file() or any(folder.glob("[!.]*"))):
+        raise InputError(
+            f"{folder}: already holds something other than the demo. Name a new or empty folder."
+        )

@@ -1,0 +1,73 @@
+"""Settings of the stimulus pages, the annotation program and the simulator."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Share = Annotated[float, Field(ge=0, le=1)]
+TrackerName = Literal["eyelink", "mouse"]
+Style = Literal["while-reading", "afterwards", "by-chain"]
+
+
+class _Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class StimulusSettings(_Settings):
+    """The `[stimuli]` table of `study.toml`. Sizes are in pixels."""
+
+    width: int = Field(default=1920, ge=640, le=8192)
+    height: int = Field(default=1080, ge=480, le=8192)
+    margin_x: int = Field(default=192, ge=0)
+    margin_y: int = Field(default=108, ge=60)  # The buttons are in the bottom margin.
+    font: str | None = None  # A .ttf or .otf file; DejaVu Sans Mono without one.
+    font_size: int = Field(default=24, ge=12, le=200)
+    line_spacing: float = Field(default=4.0, ge=1, le=20)  # In font sizes.
+
+    @property
+    def line_height(self) -> int:
+        """Pixels from one line to the next."""
+        return round(self.font_size * self.line_spacing)
+
+
+class CollectSettings(_Settings):
+    """The `[collect]` table of `study.toml`."""
+
+    tracker: TrackerName = "eyelink"
+    address: str | None = None  # Of the EyeLink's Host PC. No default, so nothing dials unasked.
+    calibration: Literal["HV5", "HV9", "HV13"] = "HV9"
+    fullscreen: bool = True
+    display: int = Field(default=0, ge=0)
+    break_every: int = Field(default=6, ge=0)  # Documents; 0 for no breaks.
+    practice: bool = True
+    instructions: str | None = None  # In place of the English ones.
+    mouse_dwell: int = Field(default=100, ge=20, le=2000)  # ms on a word that make a fixation.
+
+
+class SimulationSettings(_Settings):
+    """How simulated annotators behave. docs/simulation.md explains each value."""
+
+    style: Style = "while-reading"
+
+    # Looking back.
+    hit_rate: Share = 0.35
+    looks: float = Field(default=2.0, ge=0, le=100)
+    annotator_spread: float = Field(default=0.3, ge=0, le=3)
+    distance_bias: float = Field(default=1.2, ge=0, le=10)
+    length_bias: float = Field(default=0.7, ge=0, le=10)
+    name_bias: float = Field(default=2.0, gt=0, le=1000)
+    miss_rate: Share = 0.1
+    return_rate: Share = 0.5
+
+    # Reading and answering.
+    skip_rate: Share = 0.25
+    refixation_rate: Share = 0.15
+    regression_rate: Share = 0.05
+    answer_error: Share = 0.1
+
+    # The tracker: noise in pixels, drift in lines.
+    noise: float = Field(default=6.0, ge=0, le=200)
+    drift_offset: Share = 0.3
+    drift_slope: Share = 0.2
+    drift_wander: Share = 0.15
+    blink_rate: Share = 0.3
