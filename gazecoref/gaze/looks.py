@@ -1,0 +1,178 @@
+"""From fixations on words to windows, regression profiles and answers."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gazecoref.gaze import counting, windows
+from gazecoref.gaze.look_settings import GazeSettings, Task
+from gazecoref.gaze.textmap import TextMap
+
+__all__ = ["WITHDRAWN", "GazeSettings", "Looks", "find_looks"]
+
+# The id that takes an answer back.
+WITHDRAWN = "-"
+
+Integers = NDArray[np.int64]
+
+
+class Looks(NamedTuple):
+    """What the participants did, in terms of mentions."""
+
+    windows: pd.DataFrame  # A row per trial and anaphor.
+    profiles: pd.DataFrame  # A row per trial and pair with a count above 0.
+    answers: pd.DataFrame  # A row per trial and mention that was given an id.
+
+
+def find_looks(
+    kept: pd.DataFrame,
+    annotations: pd.DataFrame,
+    trials: pd.DataFrame,
+    text_maps: Sequence[TextMap],
+    settings: GazeSettings | None = None,
+    *,
+    task: Task = "annotation",
+) -> Looks:
+    """Find each anaphor's window and count the regressions in it.
+
+    `kept` has `trial_key` (the row of `trials`), `start`, `duration` and `word`, in order of trial
+    and time. `annotations` has `trial_key`, `time`, `mention` and `chain`. `trials` has
+    `participant`, `document`, `end` and `text_key` (the place in `text_maps`).
+    """
+    settings = settings or GazeSettings()
+    order = np.lexsort((annotations["time"].to_numpy(), annotations["trial_key"].to_numpy()))
+    annotations = annotations.iloc[order]
+    found = _Windows(kept, annotations, trials, text_maps, settings, task)
+    counts, dwell, regressive = found.count(kept["duration"].to_numpy(np.float64, copy=True))
+
+    chosen = counts[:, counting.COUNT_COLUMNS.index(settings.count)]
+    rows = np.flatnonzero(chosen)
+    rows = rows[np.lexsort((counts[rows, counting.CANDIDATE], counts[rows, counting.WINDOW]))]
+    window = counts[rows, counting.WINDOW]
+    profiles = _keyed(
+        trials,
+        found.trial[window],
+        anaphor=found.anaphor[window],
+        candidate=counts[rows, counting.CANDIDATE],
+        count=chosen[rows],
+        visits=counts[rows, counting.VISITS],
+        direct=counts[rows, counting.DIRECT],
+        fixations=counts[rows, counting.FIXATIONS],
+        dwell=dwell[rows],
+        last_look=counts[rows, counting.LAST_LOOK],
+    )
+    totals = np.bincount(window, chosen[rows], minlength=len(found.trial)).astype(np.int64)
+    missing = found.status != windows.OK
+    window_table = _keyed(
+        trials,
+        found.trial,
+        anaphor=found.anaphor,
+        start=np.where(missing, np.nan, found.start),
+        end=np.where(missing, np.nan, found.end),
+        regressions=pd.arrays.IntegerArray(totals, missing),
+        regressive_fixations=pd.arrays.IntegerArray(regressive, missing.copy()),
+        status=pd.array(windows.STATUSES, dtype="str").take(found.status),
+        rule=pd.array(windows.RULES, dtype="str").take(found.rule),
+    )
+    return Looks(window_table, profiles, _answers(annotations, trials))
+
+
+class _Windows:
+    """All trials' windows as flat arrays, with fixations numbered across the trials."""
+
+    def __init__(
+        self,
+        kept: pd.DataFrame,
+        annotations: pd.DataFrame,
+        trials: pd.DataFrame,
+        text_maps: Sequence[TextMap],
+        settings: GazeSettings,
+        task: Task,
+    ) -> None:
+        # Writable copies of one type each, so that every kernel is compiled once.
+        self.word = kept["word"].to_numpy(np.int64, copy=True)
+        start = kept["start"].to_numpy(np.float64, copy=True)
+        event_mention = annotations["mention"].to_numpy(np.int64, copy=True)
+        event_time = annotations["time"].to_numpy(np.float64, copy=True)
+        text_keys = trials["text_key"].to_numpy(np.int64)
+        keys = np.arange(len(trials) + 1)
+        fixation_bounds = np.searchsorted(kept["trial_key"].to_numpy(), keys)
+        event_bounds = np.searchsorted(annotations["trial_key"].to_numpy(), keys)
+        text_spans = [np.column_stack([m.first_word, m.last_word]) for m in text_maps]
+        sizes = np.array([len(spans) for spans in text_spans], np.int64)[text_keys]
+        bounds = np.concatenate([[0], np.cumsum(sizes)])
+
+        self.trial = np.repeat(keys[:-1], sizes)
+        self.anaphor = (np.arange(bounds[-1]) - bounds[self.trial] + 1).astype(np.int32)
+        self.spans = np.zeros((bounds[-1], 2), np.int64)
+        self.mention = np.zeros_like(self.word)
+        self.rule = np.full(bounds[-1], windows.READING)
+        found = np.zeros((bounds[-1], 4), np.int64)
+        rule = windows.RULES.index(settings.window)
+        for trial, text_key in enumerate(text_keys):
+            rows = slice(bounds[trial], bounds[trial + 1])
+            fixations = slice(fixation_bounds[trial], fixation_bounds[trial + 1])
+            events = slice(event_bounds[trial], event_bounds[trial + 1])
+            word = self.word[fixations]
+            self.spans[rows] = text_spans[text_key]
+            self.mention[fixations] = text_maps[text_key].word_mention[word]
+            if task == "reading":
+                windows.reading_windows(word, self.spans[rows], settings.spillover, found[rows])
+            else:
+                self.rule[rows] = windows.annotation_windows(
+                    word,
+                    start[fixations],
+                    event_mention[events],
+                    event_time[events],
+                    self.spans[rows],
+                    rule,
+                    found[rows],
+                )
+
+        self.status = found[:, windows.STATUS]
+        self.opens = found[:, windows.OPENS] + fixation_bounds[self.trial]
+        closes = found[:, windows.CLOSES] + fixation_bounds[self.trial]
+        self.closes = np.where(self.status == windows.OK, closes, self.opens)
+        start = np.append(start, np.nan)
+        self.start = start[self.opens]
+        if task == "reading":
+            trial_end = trials["end"].to_numpy(np.float64)[self.trial]
+            self.end = np.where(closes < fixation_bounds[self.trial + 1], start[closes], trial_end)
+        else:
+            closing_event = found[:, windows.EVENT] + event_bounds[self.trial]
+            self.end = np.append(event_time, np.nan)[closing_event]
+
+    def count(
+        self, duration: NDArray[np.float64]
+    ) -> tuple[NDArray[np.int32], NDArray[np.float64], Integers]:
+        """Return the counts and dwell per window and candidate, and the regressive fixations."""
+        most_rows = int(np.minimum(self.closes - self.opens, self.anaphor - 1).sum())
+        counts = np.zeros((most_rows, len(counting.COUNT_COLUMNS)), np.int32)
+        dwell = np.zeros(most_rows)
+        regressive = np.zeros(len(self.trial), np.int64)
+        row_of = np.full(self.anaphor.max(initial=0) + 1, -1, np.int64)
+        rows = counting.count_regressions(
+            *(self.word, self.mention, duration, self.opens, self.closes, self.spans),
+            *(row_of, counts, dwell, regressive),
+        )
+        return counts[:rows], dwell[:rows], regressive
+
+
+def _answers(annotations: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
+    last = annotations.drop_duplicates(["trial_key", "mention"], keep="last")
+    last = last[last["chain"] != WITHDRAWN].sort_values(["trial_key", "mention"])
+    return _keyed(
+        trials,
+        last["trial_key"].to_numpy(np.int64),
+        mention=last["mention"].to_numpy(np.int32),
+        chain=last["chain"].astype("str").array,
+        time=last["time"].to_numpy(np.float64),
+    )
+
+
+def _keyed(trials: pd.DataFrame, trial_key: Integers, **columns: object) -> pd.DataFrame:
+    keys = {name: trials[name].array.take(trial_key) for name in ("participant", "document")}
+    return pd.DataFrame(keys | columns, copy=False)

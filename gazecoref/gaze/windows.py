@@ -1,0 +1,102 @@
+"""When each anaphor's window opens and closes (Ross, Mishra and Bhattacharyya 2016, section 3).
+
+The functions here fill in one trial's windows, a row per mention. A window is a range of the
+trial's fixations, `opens` included and `closes` not.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazecoref.compiled import compiled
+
+STATUSES = ("ok", "not-fixated", "not-annotated", "not-refixated", "skipped")
+OK, NOT_FIXATED, NOT_ANNOTATED, NOT_REFIXATED, SKIPPED = range(len(STATUSES))
+RULES = ("auto", "first-fixation", "after-previous", "reading")
+AUTO, FIRST_FIXATION, AFTER_PREVIOUS, READING = range(len(RULES))
+# Columns of a trial's window array. EVENT is the annotation event that closes the window.
+STATUS, OPENS, CLOSES, EVENT = range(4)
+# A window with this many other answers in it is no longer about its own anaphor.
+CROWDED_EVENTS = 3
+
+Integers = NDArray[np.int64]
+Times = NDArray[np.float64]
+
+
+@compiled
+def _first_fixation(word: Integers, first: int, last: int, begin: int, end: int) -> int:
+    """Return the first of the fixations `begin` to `end` on the words, or `end` if none is."""
+    while begin < end and not first <= word[begin] <= last:
+        begin += 1
+    return begin
+
+
+@compiled
+def _starting_before(start: Times, time: float) -> int:
+    """Return how many fixations start before `time`."""
+    low, high = 0, len(start)
+    while low < high:
+        middle = (low + high) // 2
+        if start[middle] < time:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@compiled
+def reading_windows(word: Integers, spans: Integers, spillover: int, windows: Integers) -> None:
+    """From the first fixation on the anaphor or its spillover to the next one beyond them."""
+    for row in range(len(spans)):
+        last = spans[row, 1] + spillover
+        opens = closes = _first_fixation(word, spans[row, 0], last, np.int64(0), len(word))
+        while closes < len(word) and word[closes] <= last:
+            closes += 1
+        windows[row, STATUS] = OK if opens < len(word) else SKIPPED
+        windows[row, OPENS] = opens
+        windows[row, CLOSES] = closes
+
+
+@compiled
+def annotation_windows(
+    word: Integers,
+    start: Times,
+    event_mention: Integers,
+    event_time: Times,
+    spans: Integers,
+    rule: int,
+    windows: Integers,
+) -> int:
+    """From a fixation on the anaphor to its annotation. Returns the rule that was applied."""
+    found = crowded = 0
+    for row in range(len(spans)):
+        opens = _first_fixation(word, spans[row, 0], spans[row, 1], np.int64(0), len(word))
+        if opens == len(word):
+            windows[row, STATUS] = NOT_FIXATED
+            continue
+        event = others = 0
+        while event < len(event_time):
+            if event_time[event] > start[opens]:
+                if event_mention[event] == row + 1:
+                    break
+                others += 1
+            event += 1
+        if event == len(event_time):
+            windows[row, STATUS] = NOT_ANNOTATED
+            continue
+        windows[row, STATUS] = OK
+        windows[row, OPENS] = opens
+        windows[row, CLOSES] = _starting_before(start, event_time[event])
+        windows[row, EVENT] = event
+        found += 1
+        crowded += others >= CROWDED_EVENTS
+
+    if rule == FIRST_FIXATION or (rule == AUTO and 2 * crowded <= found):
+        return FIRST_FIXATION
+    for row in range(len(spans)):
+        event, closes = windows[row, EVENT], windows[row, CLOSES]
+        if windows[row, STATUS] == OK and event > 0:
+            begin = _starting_before(start, event_time[event - 1])
+            windows[row, OPENS] = _first_fixation(word, spans[row, 0], spans[row, 1], begin, closes)
+            if windows[row, OPENS] == closes:
+                windows[row, STATUS] = NOT_REFIXATED
+    return AFTER_PREVIOUS
