@@ -73,7 +73,7 @@ def _why_not_edf(data: bytes) -> str:
 
 
 def _inflate(stream: memoryview, name: str) -> memoryview:
-    """Unpack piece by piece, so that a cut stream gives its beginning and a huge one stops early."""
+    """Unpack piece by piece, so that a cut stream gives its start and a huge one stops early."""
     inflater, body = zlib.decompressobj(), bytearray()
     for start in range(0, len(stream), _CHUNK_BYTES):
         stop = start + _CHUNK_BYTES

@@ -7,7 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 MISSING = -32768
+VENDOR_MISSING = 1e8
 EYES = ("left", "right")
+# HREF positions lie on a plane this far from the eye, and have their own mark for a lost eye.
+HREF_DISTANCE = 15000.0
+LOST_HREF = -7936
 
 
 class Kind(IntEnum):
@@ -82,6 +86,9 @@ UNKNOWN_FLAGS = 0x000C
 HALF_MILLISECOND_FLAG = 0x0002
 MAX_HEAD_WORDS = 8
 REMOTE_HEAD_TYPE = 0xB6
+TARGET_STEPS_PER_MM = 10
+# Remote mode's warnings, in the order of their letters in an ASC file (MANCF TBLR TBLR).
+TARGET_FLAGS = (0x4000, 0x2000, 0x1000, 0x0800, 0x0400, 0x80, 0x40, 0x20, 0x10, 8, 4, 2, 1)
 # The lowest four flags add no fields, so the rest of the flag word names a layout.
 LAYOUT_SHIFT = 4
 

@@ -16,6 +16,8 @@ class AscOptions:
     input: bool = False  # -input
     float_time: bool = False  # -ftime
     href: bool = False  # -sh
+    tabs: bool = False  # -t
+    round_to_even: bool = False  # as on macOS and Linux; on Windows edf2asc rounds halves up
     eye: Literal["left", "right"] | None = None  # -l, -r
 
     def __post_init__(self) -> None:

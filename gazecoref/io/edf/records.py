@@ -51,6 +51,11 @@ class Records:
         return (self.table[:, HEAD] & _RIGHT_EYE != 0).astype(np.int8)
 
     @property
+    def parsed_on_href(self) -> NDArray[np.bool_]:
+        """Whether the tracker found each event in HREF positions and not in gaze."""
+        return self.table[:, HEAD] & 0xC0 == 0x80
+
+    @property
     def samples_before(self) -> NDArray[np.uint32]:
         """How many samples precede each record in the file."""
         return self.table[:, SAMPLES_BEFORE]

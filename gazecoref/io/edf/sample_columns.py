@@ -7,12 +7,16 @@ from numpy.typing import NDArray
 
 from gazecoref.io.assembly import SAMPLE_TYPES
 from gazecoref.io.edf.blocks import Block
-from gazecoref.io.edf.layout import EYES, HEAD_FLAG, MISSING, REMOTE_HEAD_TYPE, position_fields
+from gazecoref.io.edf.layout import (
+    EYES,
+    LOST_HREF,
+    MISSING,
+    TARGET_FLAGS,
+    TARGET_STEPS_PER_MM,
+    position_fields,
+)
 from gazecoref.io.edf.repair import Events
 from gazecoref.io.edf.samples import Samples
-
-_LOST_HREF = -7936
-_TARGET_STEPS_PER_MM = 10
 
 
 def sample_columns(
@@ -30,7 +34,7 @@ def sample_columns(
     for number, eye in enumerate(EYES):
         if any(field.endswith(eye) for field in samples.fields):
             _finish_positions(columns, eye, blocks, events.masked(number, blocks, samples.times))
-    return columns | target_columns(samples)
+    return columns | _target_columns(samples)
 
 
 def words(samples: Samples, field: str) -> NDArray[np.uint16]:
@@ -50,7 +54,7 @@ def _finish_positions(
             columns[name] = np.full(len(in_blink), np.nan)
     x_href, y_href = (columns.get(name) for name in position_fields("href", eye))
     if x_href is not None and y_href is not None:
-        lost = (x_href == _LOST_HREF) & (y_href == _LOST_HREF)
+        lost = (x_href == LOST_HREF) & (y_href == LOST_HREF)
         x_href[lost] = y_href[lost] = np.nan
     for block in blocks:
         if block.sample_units in ("href", "raw"):
@@ -61,10 +65,19 @@ def _finish_positions(
         columns[name][in_blink] = np.nan
 
 
-def target_columns(samples: Samples) -> dict[str, NDArray[Any]]:
+def _target_columns(samples: Samples) -> dict[str, NDArray[Any]]:
     """Return where the sticker on the forehead was in remote mode; nothing for other modes."""
-    if not (samples.flags & HEAD_FLAG).any() or REMOTE_HEAD_TYPE not in samples.head_types():
+    if not samples.are_remote():
         return {}
-    stored = samples.head_words(REMOTE_HEAD_TYPE, 4)
+    stored = samples.target_words()
     x, y, distance = np.where(stored[:3] == MISSING, np.float32("nan"), stored[:3])
-    return {"x_target": x, "y_target": y, "target_distance": distance / _TARGET_STEPS_PER_MM}
+    warnings = stored[3].view(np.uint16)
+    status = np.zeros(len(samples), np.uint32)
+    for place, flag in enumerate(TARGET_FLAGS):
+        status[warnings & flag != 0] |= 1 << place
+    return {
+        "x_target": x,
+        "y_target": y,
+        "target_distance": distance / TARGET_STEPS_PER_MM,
+        "target_status": status,
+    }

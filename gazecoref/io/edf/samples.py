@@ -8,7 +8,13 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from gazecoref.io.edf.kernels import gather
-from gazecoref.io.edf.layout import HEAD_FLAG, LAYOUT_SHIFT, MISSING, sample_layouts
+from gazecoref.io.edf.layout import (
+    HEAD_FLAG,
+    LAYOUT_SHIFT,
+    MISSING,
+    REMOTE_HEAD_TYPE,
+    sample_layouts,
+)
 
 _SCALED = ("x_left", "y_left", "x_right", "y_right", "x_resolution", "y_resolution")
 
@@ -48,6 +54,10 @@ class Samples:
         layouts = np.flatnonzero(seen)
         return {name for name, places in sample_layouts()[0].items() if any(places[layouts] >= 0)}
 
+    @property
+    def first_scale(self) -> int:
+        return int(self.scales[np.searchsorted(self.scale_starts, 0, side="right") - 1])
+
     def have(self, field: str) -> NDArray[np.bool_]:
         return (sample_layouts()[0][field] >= 0)[self.flags >> LAYOUT_SHIFT]
 
@@ -75,12 +85,16 @@ class Samples:
         types[rows] = self.body[self._head_offsets(rows)]
         return types
 
-    def head_words(self, head_type: int, count: int) -> NDArray[np.int16]:
-        """The first words of head data of one type, a row per word; MISSING for other samples."""
-        words = np.full((count, len(self)), MISSING, np.int16)
-        rows = np.flatnonzero(self.head_types() == head_type)
+    def are_remote(self) -> bool:
+        """Tell whether any sample has remote mode's target data."""
+        return bool((self.flags & HEAD_FLAG).any()) and REMOTE_HEAD_TYPE in self.head_types()
+
+    def target_words(self) -> NDArray[np.int16]:
+        """Rows of the target's x, y, distance and warnings; MISSING outside remote mode."""
+        words = np.full((4, len(self)), MISSING, np.int16)
+        rows = np.flatnonzero(self.head_types() == REMOTE_HEAD_TYPE)
         first = self._head_offsets(rows) + 1
-        for word in range(count):
+        for word in range(len(words)):
             high, low = self.body[first + 2 * word], self.body[first + 2 * word + 1]
             words[word, rows] = high.astype(np.int16) << 8 | low
         return words
