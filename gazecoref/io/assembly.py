@@ -128,7 +128,7 @@ def event_table(events: Columns, names: Sequence[str], blocks: Sequence[Block]) 
     columns = {name: np.array(events.get(name, ()), dtype=np.float64) for name in (*names, *events)}
     start, end = columns["start"], columns["end"]
     start[start == UNKNOWN_TIME] = np.nan
-    duration = end - start + _sample_periods(end, blocks)
+    duration = end - start + sample_periods(end, blocks)
     if "duration" in events:
         # A written duration is kept where it is possible: it can be finer than whole stamps.
         written = columns["duration"]
@@ -146,7 +146,8 @@ def event_table(events: Columns, names: Sequence[str], blocks: Sequence[Block]) 
     return _frame({name: values[order] for name, values in columns.items()} | {"eye": eye})
 
 
-def _sample_periods(times: NDArray[np.float64], blocks: Sequence[Block]) -> NDArray[np.float64]:
+def sample_periods(times: NDArray[np.float64], blocks: Sequence[Block]) -> NDArray[np.float64]:
+    """Return the ms between samples at some times, or NaN if no block states a rate."""
     known = sorted((block.start, 1000 / block.rate) for block in blocks if block.rate > 0)
     starts, periods = np.array(known or [(0, np.nan)]).T
     return periods[np.maximum(np.searchsorted(starts, times, side="right") - 1, 0)]
@@ -187,7 +188,7 @@ def _text(values: Any) -> pd.api.extensions.ExtensionArray:
 
 def _decoded(texts: Sequence[bytes], encoding: str | None) -> list[str]:
     """Decode all text at once, as one odd letter says too little about the encoding."""
-    joined = b"\0".join([text.replace(b"\0", b"").strip() for text in texts])
+    joined = b"\0".join([text.replace(b"\0", b"").rstrip() for text in texts])
     return decode(joined.replace(b"\r\n", b"\n"), encoding).split("\0")
 
 

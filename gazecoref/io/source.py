@@ -3,11 +3,14 @@
 import gzip
 import lzma
 import os
-import warnings
 import zlib
+from collections import deque
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
-from gazecoref.errors import InputError, InputWarning
+from gazecoref.errors import InputError
 
 StrPath = str | os.PathLike[str]
 
@@ -17,7 +20,7 @@ MAX_TEXT_BYTES = 256 << 20
 # Real files pack about 10 to 1. The ratio stops a packed file of zeros long before the size does.
 MAX_PACKING_RATIO = 200
 _ALWAYS_UNPACKED_BYTES = 64 << 20
-_CHUNK_BYTES = 1 << 16
+CHUNK_BYTES = 1 << 20
 PACKED_SUFFIXES = (".gz", ".xz")
 
 
@@ -36,20 +39,30 @@ def _unpacked_name(path: StrPath) -> Path:
     return name.with_suffix("") if name.suffix.lower() in PACKED_SUFFIXES else name
 
 
-def read_bytes(path: StrPath, *, limit: int, allow_cut: bool = False) -> bytes:
-    """Return a file's content, unpacked if it is `.gz` or `.xz`.
+def read_bytes(path: StrPath, *, limit: int) -> bytes:
+    """Return a file's content, unpacked if it is `.gz` or `.xz`."""
+    return b"".join(read_chunks(path, limit=limit))
 
-    With `allow_cut`, a packed file that ends early gives what it holds, with a warning.
+
+def read_chunks(path: StrPath, *, limit: int, losses: list[str] | None = None) -> Iterator[bytes]:
+    """Yield a file's content in pieces, unpacked if it is `.gz` or `.xz`.
+
+    Given `losses`, a packed file that ends early yields what it holds, and that is noted there.
     """
     file = Path(path)
     try:
-        size = file.stat().st_size
-        if size > limit:
-            raise _too_large(file, limit)
-        if file.suffix.lower() not in PACKED_SUFFIXES:
-            return file.read_bytes()
-        unpacked_limit = min(limit, max(_ALWAYS_UNPACKED_BYTES, size * MAX_PACKING_RATIO))
-        return _unpack(file, unpacked_limit, allow_cut)
+        with file.open("rb") as raw:
+            if os.fstat(raw.fileno()).st_size > limit:
+                raise _too_large(file, limit)
+            if file.suffix.lower() in PACKED_SUFFIXES:
+                chunks = _unpacked(file, raw, losses)
+            else:
+                chunks = iter(partial(raw.read, CHUNK_BYTES), b"")
+            size = 0
+            for chunk in chunks:
+                if (size := size + len(chunk)) > limit:
+                    raise _too_large(file, limit)
+                yield chunk
     except (gzip.BadGzipFile, lzma.LZMAError, zlib.error, EOFError) as error:
         raise InputError(
             f"{file}: cannot be unpacked ({error}). Copy or pack the original again."
@@ -60,21 +73,25 @@ def read_bytes(path: StrPath, *, limit: int, allow_cut: bool = False) -> bytes:
         ) from error
 
 
-def _unpack(file: Path, limit: int, allow_cut: bool) -> bytes:
-    chunks, size = [], 0
-    with gzip.open(file) if file.suffix.lower() == ".gz" else lzma.open(file) as stream:
+def _unpacked(file: Path, raw: BinaryIO, losses: list[str] | None) -> Iterator[bytes]:
+    """Hold the beginning back, so that a file of endless repeats is refused before it is parsed."""
+    held: deque[bytes] = deque()
+    size = 0
+    with gzip.open(raw) if file.suffix.lower() == ".gz" else lzma.open(raw) as stream:
         try:
-            while chunk := stream.read1(_CHUNK_BYTES):
-                chunks.append(chunk)
-                size += len(chunk)
-                if size > limit:
-                    raise _too_large(file, limit)
+            while chunk := stream.read1(CHUNK_BYTES):
+                held.append(chunk)
+                if (size := size + len(chunk)) > _ALWAYS_UNPACKED_BYTES:
+                    if size > raw.tell() * MAX_PACKING_RATIO:
+                        raise _too_large(file, _ALWAYS_UNPACKED_BYTES)
+                    while held:
+                        yield held.popleft()
         except EOFError:
-            if not (allow_cut and size):
+            if losses is None or not size:
                 raise
-            message = f"{file}: the packed file is cut off; its first {size:,} bytes were read."
-            warnings.warn(message, InputWarning, stacklevel=2)
-    return b"".join(chunks)
+            losses.append(f"the packed file is cut off; its first {size:,} bytes were read.")
+    while held:
+        yield held.popleft()
 
 
 def _too_large(file: Path, limit: int) -> InputError:
@@ -86,6 +103,8 @@ def _too_large(file: Path, limit: int) -> InputError:
 
 def decode(data: bytes, encoding: str | None = None) -> str:
     """Return text by `encoding`, else by its byte-order mark, else as UTF-8 or Windows-1252."""
+    if encoding is None and data.isascii():
+        return data.decode("ascii")  # Spares most runs a slow import.
     from bs4.dammit import UnicodeDammit
 
     named = [encoding] if encoding else []

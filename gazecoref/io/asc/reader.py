@@ -1,0 +1,139 @@
+"""From the bytes of an ASC file to a Recording, with an account of what was lost."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazecoref.errors import InputError
+from gazecoref.io.asc.events import BLINK, FIXATION, KINDS, SACCADE
+from gazecoref.io.asc.lines import PADDING, LineReader, Lines
+from gazecoref.io.asc.parser import Parser
+from gazecoref.io.assembly import Block, assemble
+from gazecoref.recording import BUTTON_COLUMNS, INPUT_COLUMNS, Recording
+
+_FIELD_WIDTH = 7
+
+
+def read_asc(
+    chunks: Iterator[bytes],
+    name: str,
+    *,
+    samples: bool = True,
+    encoding: str | None = None,
+) -> Recording:
+    """Read a file that comes in pieces."""
+    reader = LineReader(chunks, name, encoding)
+    parser = Parser(samples=samples)
+    for lines in reader:
+        parser.read(lines)
+        if parser.skipped:
+            _refuse_other_formats(parser, name)
+    losses = _read_last_line(parser, reader.rest, reader.number)
+    _refuse_other_formats(parser, name)
+
+    events = {kind: parser.events.finish(kind, parser.event_layouts) for kind in KINDS}
+    blocks = _finished_blocks(parser)
+    columns = parser.samples.finish(blocks)
+    for row, more in parser.continuations.items():
+        parser.message_texts[row] = b"\n".join([parser.message_texts[row], *more])
+    return assemble(
+        name,
+        file_format="asc",
+        header=b"\n".join(parser.header),
+        samples=columns,
+        fixations=events[FIXATION],
+        saccades=events[SACCADE],
+        blinks=events[BLINK],
+        message_times=parser.message_times,
+        message_texts=parser.message_texts,
+        blocks=blocks,
+        inputs=dict(zip(INPUT_COLUMNS, zip(*parser.inputs, strict=True), strict=False)),
+        buttons=dict(zip(BUTTON_COLUMNS, zip(*parser.buttons, strict=True), strict=False)),
+        losses=[*losses, *_losses(parser, blocks, columns.get("time"))],
+        encoding=reader.encoding,
+    )
+
+
+def _refuse_other_formats(parser: Parser, name: str) -> None:
+    if parser.message_times or parser.blocks or parser.events.count or parser.inputs:
+        return
+    # Other programs' tables of numbers look like samples without flags, but have a heading.
+    if parser.found_samples and (b".." in parser.last_sample or not parser.skipped):
+        return
+    if parser.last_sample and parser.header:
+        raise InputError(
+            f"{name}: its samples have neither flags nor a SAMPLES line, so their columns are "
+            "unknown. Read the EDF file itself, or convert it again with events."
+        )
+    raise InputError(
+        f"{name}: is not an EyeLink recording: it has no messages, events or samples. Give an "
+        "EDF file or the text that edf2asc makes of it, saved as UTF-8."
+    )
+
+
+def _read_last_line(parser: Parser, line: bytes, number: int) -> list[str]:
+    """Read a line that has no line end, unless it shows that it was cut short."""
+    if not line.strip():
+        return []
+    if line.endswith(b"\r") or not _is_cut(line, parser.last_sample):
+        before = parser.skipped, parser.first_skipped
+        parser.read(Lines(line + b"\n" + PADDING, number))
+        if parser.skipped == before[0]:
+            return []
+        parser.skipped, parser.first_skipped = before
+    return [f"the file is cut off in line {number:,}, whose {len(line)} bytes were dropped."]
+
+
+def _is_cut(line: bytes, last_sample: bytes) -> bool:
+    tokens = line.split()
+    if line[:1].isdigit():
+        return bool(last_sample) and _ending(tokens) != _ending(last_sample.split())
+    if tokens[0] in (FIXATION, SACCADE):
+        return b"\t " in line and len(line.rpartition(b"\t")[2]) < _FIELD_WIDTH
+    if tokens[0] in (b"MSG", b"END"):
+        return len(tokens) < 3
+    return tokens[0] in (b"START", b"SAMPLES", b"EVENTS") or line in (b"M", b"MS")
+
+
+def _ending(tokens: list[bytes]) -> tuple[int, int]:
+    """Return the number of fields, and the length of the last without its whole digits."""
+    return len(tokens), len(tokens[-1].lstrip(b"-0123456789"))
+
+
+def _finished_blocks(parser: Parser) -> list[Block]:
+    """End a block that has no END with its last sample or event, and say where pixels are."""
+    blocks = list(parser.blocks)
+    for layout in parser.events.layouts_with_pixels() - {0}:
+        blocks[layout - 1] = blocks[layout - 1]._replace(event_units="gaze")
+    if not all(block.complete for block in blocks):
+        last_ends = parser.events.last_ends(len(parser.event_layouts))[1:].tolist()
+        for row, (block, last_end) in enumerate(zip(blocks, last_ends, strict=True)):
+            if not block.complete:
+                blocks[row] = block._replace(end=max(block.start, block.end, last_end))
+    return blocks
+
+
+def _losses(parser: Parser, blocks: list[Block], time: NDArray | None) -> Iterator[str]:
+    if blocks and not blocks[-1].complete:
+        yield (
+            f"the recording breaks off at {blocks[-1].end:.0f} ms, with no END to block "
+            f"{len(blocks)}. All before that was read; if the EDF file has more, read that."
+        )
+    if parser.skipped:
+        yield (
+            f"{parser.skipped:,} lines are damaged or of no known kind and were left out; the "
+            f"first is line {parser.first_skipped:,}. Read the EDF file, or convert it again."
+        )
+    if parser.samples.unnamed_fields:
+        yield (
+            "some samples have other fields than a SAMPLES line declares. Their time, position "
+            "and pupil were read, and the rest was left out."
+        )
+    if parser.side_is_unknown:
+        yield "the file does not say which eye its samples are from. They are given as left."
+    if time is not None and len(back := np.flatnonzero(time[1:] < time[:-1])):
+        yield (
+            f"the samples' time runs backwards in {len(back):,} places, first after "
+            f"{time[back[0]]:.0f} ms. They were kept in the order of the file."
+        )

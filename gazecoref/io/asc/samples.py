@@ -1,0 +1,141 @@
+"""Collects sample lines into columns."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gazecoref.io.asc.aligned import parse_like
+from gazecoref.io.asc.layout import Field, Layout, number
+from gazecoref.io.asc.lines import Lines, Rows
+from gazecoref.io.assembly import EYES, SAMPLE_TYPES, Block, sample_periods
+
+# Fewer lines than this are parsed sooner one by one.
+MIN_ALIGNED_LINES = 24
+_MAX_ALIGNED_LENGTH = 255
+_MAX_SHAPES_PER_LENGTH = 12
+
+
+class SampleColumns:
+    """Columns that grow. One that a block does not have is NaN there, or 0 for flags."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.unnamed_fields = False
+        self._end = self._capacity = 0
+        self._columns: dict[str, NDArray] = {}
+
+    def add(self, lines: Lines, rows: Rows, layout: Layout) -> Rows:
+        """Parse some rows, and return those that are no samples of the layout."""
+        self._reserve(len(rows))
+        parsed = np.zeros(len(rows), dtype=bool)
+        lengths = np.minimum(lines.ends[rows] - lines.starts[rows], _MAX_ALIGNED_LENGTH)
+        counts = np.bincount(lengths)[:_MAX_ALIGNED_LENGTH]
+        for length in np.flatnonzero(counts >= MIN_ALIGNED_LINES).tolist():
+            self._add_aligned(lines, rows, np.flatnonzero(lengths == length), layout, parsed)
+        self._add_singly(lines, rows, np.flatnonzero(~parsed), layout, parsed)
+
+        kept = int(parsed.sum())
+        for name, column in self._columns.items():
+            if kept < len(rows):
+                column[self.count :][:kept] = column[self.count :][: len(rows)][parsed]
+            if (divisor := layout.divisor(name)) != 1:
+                column[self.count :][:kept] /= divisor
+        self.count += kept
+        return rows[~parsed]
+
+    def _add_aligned(
+        self, lines: Lines, rows: Rows, places: Rows, layout: Layout, parsed: NDArray[np.bool_]
+    ) -> None:
+        length = len(lines[rows[places[0]]])
+        text = lines.beginnings(rows[places], length).view(np.uint8).reshape(-1, length)
+        characters = np.ascontiguousarray(text.T)
+        for _ in range(_MAX_SHAPES_PER_LENGTH):
+            model = lines[rows[places[0]]]
+            fits = np.zeros(len(places), dtype=bool)
+            if fields := layout.fields(model.split()):
+                fits, columns = parse_like(model, fields, characters)
+                chosen = slice(None) if fits.all() else fits
+                self._store(places[chosen], {name: c[chosen] for name, c in columns.items()})
+                self.unnamed_fields |= len(columns) < len(fields)
+                parsed[places[chosen]] = True
+            fits[0] = True
+            if len(places) - np.count_nonzero(fits) < MIN_ALIGNED_LINES:
+                break
+            places, characters = places[~fits], np.compress(~fits, characters, axis=1)
+
+    def _add_singly(
+        self, lines: Lines, rows: Rows, places: Rows, layout: Layout, parsed: NDArray[np.bool_]
+    ) -> None:
+        alike = defaultdict(list)
+        for place, line in zip(places.tolist(), lines.take(rows[places]), strict=True):
+            tokens = line.split()
+            if fields := layout.fields(tokens):
+                alike[fields].append((place, *tokens))
+        for fields, group in alike.items():
+            own, *by_field = zip(*group, strict=True)
+            columns = {
+                field.column: [_value(field, token) for token in column]
+                for field, column in zip(fields, by_field, strict=True)
+                if field.column
+            }
+            self._store(np.array(own), columns)
+            self.unnamed_fields |= len(columns) < len(fields)
+            parsed[list(own)] = True
+
+    def _reserve(self, rows: int) -> None:
+        self._end = self.count + rows
+        if self._end > self._capacity:
+            # Room that is never written takes no memory, and only one column is copied at a time.
+            self._capacity = 3 * self._end
+            for name, column in self._columns.items():
+                self._columns[name] = np.empty(self._capacity, column.dtype)
+                self._columns[name][: self.count] = column[: self.count]
+        for column in self._columns.values():
+            column[self.count : self._end] = _missing(column)
+
+    def _store(self, places: Rows, columns: Mapping[str, ArrayLike]) -> None:
+        for name, values in columns.items():
+            if name not in self._columns:
+                self._columns[name] = column = np.empty(self._capacity, SAMPLE_TYPES[name])
+                column[: self._end] = _missing(column)
+            with np.errstate(over="ignore"):
+                self._columns[name][self.count :][places] = values
+
+    def finish(self, blocks: Sequence[Block]) -> dict[str, NDArray]:
+        """Return the columns, with half milliseconds restored and lost gaze as NaN."""
+        for column in self._columns.values():
+            column.resize(self.count, refcheck=False)
+        if self.count:
+            _restore_half_milliseconds(self._columns["time"], blocks)
+        for eye in EYES:
+            if f"x_{eye}" in self._columns:
+                x, y, pupil = (self._columns[f"{name}_{eye}"] for name in ("x", "y", "pupil"))
+                # edf2asc's -miss writes a number of the user's choice for a lost position.
+                lost = np.flatnonzero((pupil == 0) & (x == y))
+                x[lost] = y[lost] = np.nan
+        return self._columns
+
+
+def _missing(column: NDArray) -> float:
+    return np.nan if column.dtype.kind == "f" else 0
+
+
+def _value(field: Field, token: bytes) -> float:
+    if field.bits:
+        return sum(bit for bit, letter in zip(field.bits, token, strict=True) if letter != ord("."))
+    return number(token)
+
+
+def _restore_half_milliseconds(time: NDArray[np.float64], blocks: Sequence[Block]) -> None:
+    """At 2000 Hz whole stamps come in pairs. A lone one that opens a run is a second half."""
+    seconds = np.flatnonzero(time[1:] == time[:-1]) + 1
+    periods = sample_periods(time[seconds], blocks)
+    mostly_pairs = 3 * len(seconds) > len(time)
+    seconds = seconds[(periods == 0.5) | (np.isnan(periods) & mostly_pairs)]
+    before = seconds[seconds >= 2] - 2
+    before = before[time[before] + 1 == time[before + 1]]
+    lone = before[(before == 0) | (time[before - 1] != time[before])]
+    time[seconds] += 0.5
+    time[lone] += 0.5

@@ -1,0 +1,62 @@
+"""Opens a recording in any format."""
+
+import warnings
+from itertools import chain
+from pathlib import Path
+
+from gazecoref.errors import InputError, InputWarning
+from gazecoref.io.asc import read_asc
+from gazecoref.io.source import MAX_RECORDING_BYTES, StrPath, format_suffix, read_chunks
+from gazecoref.recording import Recording
+
+TRACKER_SUFFIXES = (".edf", ".asc")
+
+
+def read(path: StrPath, *, samples: bool = True, encoding: str | None = None) -> Recording:
+    """Read an EyeLink EDF or ASC file, also as `.gz` or `.xz`, or a Parquet file from `convert`.
+
+    `samples=False` leaves the samples out, which is much quicker. `encoding` is that of the
+    messages, if it is neither UTF-8 nor Windows-1252. What a damaged file has lost is told in an
+    InputWarning, and kept in `metadata["warnings"]`.
+    """
+    name = str(path)
+    _check_encoding(encoding)
+    losses: list[str] = []
+    chunks = read_chunks(path, limit=MAX_RECORDING_BYTES, losses=losses)
+    first = next(chunks, b"")
+    if not first:
+        raise InputError(f"{name}: is empty. Copy or convert the recording again.")
+    if first.startswith(b"PAR1") or format_suffix(path) == ".parquet":
+        from gazecoref.io.parquet import read_parquet
+
+        return read_parquet(path, samples=samples)
+    if first.startswith(b"SR_RESEARCH") or (format_suffix(path) == ".edf" and first[:2] != b"**"):
+        # Only this format needs Numba, which takes a while to import.
+        from gazecoref.io.edf import read_edf_recording
+
+        data = b"".join([first, *chunks])
+        recording = read_edf_recording(data, name, samples=samples, encoding=encoding)
+    else:
+        recording = read_asc(chain([first], chunks), name, samples=samples, encoding=encoding)
+    for loss in losses:
+        recording.metadata["warnings"].append(f"{name}: {loss}")
+        warnings.warn(f"{name}: {loss}", InputWarning, stacklevel=2)
+    return recording
+
+
+def is_recording(path: StrPath) -> bool:
+    """Tell by its name whether a file is a recording. Parquet may also be a table: look inside."""
+    if Path(path).suffix.lower() == ".parquet":
+        from gazecoref.io.parquet import holds_recording
+
+        return holds_recording(path)
+    return format_suffix(path) in TRACKER_SUFFIXES
+
+
+def _check_encoding(encoding: str | None) -> None:
+    try:
+        "MSG".encode(encoding or "utf-8")
+    except (LookupError, UnicodeError) as error:
+        raise InputError(
+            f"{encoding!r} is no text encoding. Give a name such as utf-8, cp1250 or shift-jis."
+        ) from error
