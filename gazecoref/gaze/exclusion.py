@@ -118,8 +118,8 @@ def _broken_rules(
             figure = quality.reindex(columns=[column])[column].to_numpy(float, na_value=np.nan)
             if unknown_count := np.isnan(figure).sum():
                 warnings.warn(
-                    f"The exclusion rule `{rule}` cannot judge {unknown_count:,} of {len(figure):,} "
-                    f"trials, whose {column} is not known. They pass it.",
+                    f"The exclusion rule `{rule}` cannot judge {unknown_count:,} of "
+                    f"{len(figure):,} trials, whose {column} is not known. They pass it.",
                     InputWarning,
                     stacklevel=3,
                 )

@@ -7,13 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from gazecoref.gaze.cleaning import FLAGS
-from gazecoref.gaze.exclusion import ExclusionSettings, apply_exclusions
 from gazecoref.recording import Recording
-
-__all__ = [
-    *("ExclusionSettings", "apply_exclusions", "choose_eye", "fixation_quality"),
-    *("near_blink", "trial_eyes", "trial_quality"),
-]
 
 EYES = ("right", "left")  # In order of preference, all else being equal.
 # The lid's movement parts a blink from its fixations. A longer gap is a pause in the recording.

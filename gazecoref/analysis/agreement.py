@@ -1,0 +1,100 @@
+"""Whether participants look back at the same places, and whether hard anaphors draw more looks."""
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+from scipy.special import stdtr, stdtrit
+
+from gazecoref.analysis.inference import ALPHA, MIN_DOCUMENTS
+from gazecoref.analysis.study_pairs import Floats, StudyPairs
+
+SPLITS = 50
+LEVELS = ("pairs", "pairs_beyond_distance", "anaphors")
+# The columns of the anaphor table that tell difficulty, and their names in the result.
+DIFFICULTIES = {
+    "error_rate": "errors",
+    "disagreement": "disagreement",
+    "window_median": "time_to_answer",
+}
+MIN_ANAPHORS = 6  # Position takes three degrees of freedom.
+
+
+def split_half_table(
+    pairs: StudyPairs, windows: pd.DataFrame, counts: pd.DataFrame, participants: int, seed: int
+) -> pd.DataFrame:
+    """Correlate the regressions per window of two random halves of the participants.
+
+    Everyone looks at what is near, so `pairs_beyond_distance` first takes out each distance's mean.
+    """
+    looked = csr_array(
+        (counts["count"].to_numpy(float), (counts["participant"], counts["pair"])),
+        shape=(participants, len(pairs)),
+    )
+    opened = csr_array(
+        (np.ones(len(windows)), (windows["participant"], windows["key"])),
+        shape=(participants, len(pairs.mention_number)),
+    )
+    rng = np.random.default_rng(seed)
+    correlations = []
+    for _ in range(SPLITS):
+        half = rng.permutation(participants) % 2
+        halves = np.array([half, 1 - half], dtype=float)
+        chances = halves @ opened
+        shared = np.flatnonzero((chances > 0).all(axis=0)[pairs.anaphor_key])
+        anaphor, distance = pairs.anaphor_key[shared], pairs.distance[shared]
+        rates = (halves @ looked)[:, shared] / chances[:, anaphor]
+        at_distance = np.bincount(distance)[distance]
+        beyond = [rate - np.bincount(distance, rate)[distance] / at_distance for rate in rates]
+        totals = [np.bincount(anaphor, rate)[anaphor[distance == 1]] for rate in rates]
+        correlations.append([_correlation(*rates), _correlation(*beyond), _correlation(*totals)])
+    by_split = pd.DataFrame(correlations)
+    mean = by_split.mean().to_numpy()
+    return pd.DataFrame(
+        {
+            "level": LEVELS,
+            "participants": participants,
+            "splits": by_split.count().to_numpy(),
+            "correlation": mean,
+            "correlation_min": by_split.min().to_numpy(),
+            "correlation_max": by_split.max().to_numpy(),
+            # Spearman-Brown, which has no meaning for halves that disagree.
+            "reliability": 2 * mean / (1 + np.where(mean >= 0, mean, np.nan)),
+        }
+    )
+
+
+def _correlation(first: Floats, second: Floats) -> float:
+    if len(first) < 3:
+        return np.nan
+    first, second = first - first.mean(), second - second.mean()
+    squares = first @ first, second @ second
+    return float(first @ second / np.sqrt(np.prod(squares))) if min(squares) > 1e-12 else np.nan
+
+
+def difficulty_table(anaphors: pd.DataFrame) -> pd.DataFrame:
+    """Relate regressions to each sign of difficulty within documents, and test across them."""
+    rows = []
+    for column, name in DIFFICULTIES.items():
+        known = anaphors[["document", "anaphor", "mean_regressions", column]].dropna()
+        found = [
+            (_beyond_position(own["anaphor"], own[["mean_regressions", column]]), len(own))
+            for _, own in known.groupby("document")
+            if len(own) >= MIN_ANAPHORS
+        ]
+        usable = pd.DataFrame(found, columns=["r", "anaphors"], dtype=float).dropna()
+        count, mean = len(usable), usable["r"].mean()
+        margin = p = np.nan
+        if count >= MIN_DOCUMENTS and (error := usable["r"].sem()) > 0:
+            margin = stdtrit(count - 1, 1 - ALPHA / 2) * error
+            p = 2 * stdtr(count - 1, -abs(mean) / error)
+        size = int(usable["anaphors"].sum())
+        rows.append((name, count, size, mean, mean - margin, mean + margin, p))
+    columns = ["documents", "anaphors", "correlation", "correlation_low", "correlation_high", "p"]
+    return pd.DataFrame(rows, columns=["difficulty", *columns])
+
+
+def _beyond_position(number: pd.Series, both: pd.DataFrame) -> float:
+    """Return two columns' rank correlation, with the mention number and its log held fixed."""
+    position = np.column_stack([np.ones(len(number)), number, np.log(number)])
+    ranks = both.rank().to_numpy()
+    return _correlation(*(ranks - position @ np.linalg.lstsq(position, ranks)[0]).T)
