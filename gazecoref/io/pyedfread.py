@@ -28,7 +28,7 @@ from gazecoref.io.edf.layout import (
 from gazecoref.io.edf.records import Records
 from gazecoref.io.edf.sample_columns import words
 from gazecoref.io.edf.samples import Samples
-from gazecoref.io.source import MAX_RECORDING_BYTES, StrPath, decode, read_bytes
+from gazecoref.io.source import MAX_RECORDING_BYTES, StrPath, decode, read_chunks
 
 Columns = dict[str, NDArray[Any]]
 
@@ -65,10 +65,11 @@ def read_edf(
     with `trial_marker` begins a trial. `ftime` adds the half milliseconds of 2000 Hz. Velocities
     are NaN unless `exclude_vel_cols` is off; then those of gaze are approximated.
     """
-    data = read_bytes(filename, limit=MAX_RECORDING_BYTES, allow_cut=True)
+    cuts: list[str] = []
+    data = b"".join(read_chunks(filename, limit=MAX_RECORDING_BYTES, losses=cuts))
     file = decode_edf(data, str(filename))
     blocks, samples, losses = find_blocks(file)
-    for loss in file.losses + losses:
+    for loss in cuts + file.losses + losses:
         warnings.warn(f"{filename}: {loss}", InputWarning, stacklevel=2)
     if ignore_samples:
         samples = samples[0:0]
