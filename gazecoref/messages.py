@@ -27,6 +27,11 @@ class Messages(NamedTuple):
         """Return the rows whose text starts with one of the prefixes."""
         return [row for row, text in enumerate(self.texts) if text.startswith(prefixes)]
 
+    def only(self, *prefixes: str) -> "Messages":
+        """Return the messages that start with one of the prefixes."""
+        rows = self.starting(*prefixes)
+        return Messages(self.times[rows], [self.texts[row] for row in rows])
+
     def matching(
         self, pattern: re.Pattern[str], *prefixes: str
     ) -> Iterator[tuple[int, re.Match[str]]]:
@@ -113,7 +118,19 @@ DRIFT_CHECKS = Report(
 )
 
 
-def screen_size(messages: Messages) -> tuple[int, int] | None:
+def describe(messages: Messages) -> tuple[dict[str, Any], list[str]]:
+    """Return what the messages add to a recording's metadata, and the losses that they report."""
+    few = messages.only("!CAL", "DISPLAY", "GAZE", "ERROR ")
+    facts = {
+        "source": _gaze_source(few),
+        "screen": _screen_size(few),
+        "calibrations": CALIBRATIONS.records(few),
+        "validations": VALIDATIONS.records(few),
+    }
+    return facts, _tracker_losses(few)
+
+
+def _screen_size(messages: Messages) -> tuple[int, int] | None:
     """Return width and height in pixels, from the experiment's message or else the tracker's."""
     for prefixes in (("DISPLAY_COORDS", "DISPLAY COORDS"), ("GAZE_COORDS",)):
         for _, found in messages.matching(_SCREEN, *prefixes):
@@ -128,13 +145,13 @@ def _extent(low: int, high: int) -> int:
     return high - low + (high - low) % 2
 
 
-def gaze_source(messages: Messages) -> str:
+def _gaze_source(messages: Messages) -> str:
     """Return `eyelink`, or the `simulated` or `mouse` that this package marks its own files by."""
     marked = messages.matching(re.compile(r"GAZECOREF SOURCE (\w+)"), "GAZECOREF SOURCE")
     return next((found[1] for _, found in marked), "eyelink")
 
 
-def tracker_losses(messages: Messages) -> list[str]:
+def _tracker_losses(messages: Messages) -> list[str]:
     """Describe the messages and commands that the tracker says it dropped."""
     reports = list(messages.matching(_LOST, "ERROR "))
     losses = []

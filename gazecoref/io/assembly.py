@@ -95,16 +95,13 @@ def assemble(
     """
     header_text, *texts = _decoded([header, *message_texts], encoding)
     stamps = np.asarray(message_times, dtype=np.float64)
-    timed = interpret.apply_offsets(stamps, texts)
-    losses = [*losses, *interpret.tracker_losses(timed), *_clock_losses(blocks)]
+    facts, dropped = interpret.describe(interpret.apply_offsets(stamps, texts))
+    losses = [*losses, *dropped, *_clock_losses(blocks)]
     metadata = {
         "name": name,
         "format": file_format,
-        "source": interpret.gaze_source(timed),
         **_header_facts(header_text),
-        "screen": interpret.screen_size(timed),
-        "calibrations": interpret.CALIBRATIONS.records(timed),
-        "validations": interpret.VALIDATIONS.records(timed),
+        **facts,
         "header": header_text,
         "warnings": [f"{name}: {loss}" for loss in losses],
     }

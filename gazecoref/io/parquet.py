@@ -48,10 +48,9 @@ def write_parquet(recording: Recording, path: StrPath) -> None:
         pq.ParquetWriter(
             scratch,
             schema,
-            use_dictionary=["table"],
+            use_dictionary=[name for name in schema.names if name != "time"],
             write_statistics=["table"],
             write_page_checksum=True,
-            compression="zstd",
         ) as writer,
     ):
         for name, frame in frames.items():

@@ -38,7 +38,7 @@ def parse_like(
             literal[start:end] = False
         elif decimal and end - start <= _EXACT_DIGITS:
             # A number may be longer in other lines, and fill the blanks before this one.
-            start = max(room, end - _EXACT_DIGITS)
+            start = max(room, model.rfind(b"\t", 0, start) + 1, end - _EXACT_DIGITS)
             point = end - len(decimal[1] or b"")
             values = _decimals(characters[start:point], characters[point + 1 : end], fits)
             literal[start:point] = literal[point + 1 : end] = False

@@ -1,24 +1,29 @@
-"""Collects EFIX, ESACC and EBLINK lines into columns."""
+"""Turns EFIX, ESACC and EBLINK lines into columns, all at once."""
 
-from array import array
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gazecoref.io.asc.layout import number
+from gazecoref.io.asc.layout import NUMBER, TIME
+from gazecoref.io.asc.lines import Lines, Rows
+from gazecoref.io.assembly import EYES
 
-FIXATION, SACCADE, BLINK = KINDS = (b"EFIX", b"ESACC", b"EBLINK")
+FIXATION, SACCADE, BLINK = KINDS = ("EFIX", "ESACC", "EBLINK")
 
-_EYE_CODES = {b"L": 0.0, b"R": 1.0}
-_TIMES = ("eye", "layout", "start", "end", "duration")
+Table = dict[str, NDArray]
+
+_TIMES = ("start", "end", "duration")
 _MEASURES = {
     FIXATION: ("x", "y", "pupil"),
     SACCADE: ("x_start", "y_start", "x_end", "y_end", "amplitude", "peak_velocity"),
     BLINK: (),
 }
 _RESOLUTION = ("x_resolution", "y_resolution")
-_LATEST_TIME = 1e12
+_WORDS = ("L", "R", *KINDS, ".")
+_LARGEST_NUMBER = 1e12
 
 
 class EventLayout(NamedTuple):
@@ -28,80 +33,103 @@ class EventLayout(NamedTuple):
     prescaler: float = 1
 
 
-def _field_names(kind: bytes) -> dict[int, tuple[str, ...]]:
-    """Map a line's number of tokens to its fields. HREF lines give each measure twice."""
+def _is_position(name: str) -> bool:
+    return name[0] in "xy"
+
+
+def _forms(kind: str) -> list[tuple[str, ...]]:
+    """Return the fields that may follow an event's times. HREF lines give each measure twice."""
     measures = _MEASURES[kind]
-    href = tuple(f"{name}_href" if name[0] in "xy" else "" for name in measures)
+    href = tuple(f"{name}_href" if _is_position(name) else name for name in measures)
     forms = [measures, href + measures]
-    forms += [form + _RESOLUTION for form in forms if form]
-    return {len(_TIMES + form): _TIMES + form for form in forms}
+    return forms + [form + _RESOLUTION for form in forms] if measures else [()]
 
 
-_FIELDS = {kind: _field_names(kind) for kind in KINDS}
+def _line_pattern(kind: str) -> str:
+    number, time = (rf"[ \t]+(?:{pattern.pattern.decode()})" for pattern in (NUMBER, TIME))
+    rest = "|".join(f"(?:{number}){{{len(form)}}}" for form in _forms(kind))
+    return rf"{kind}[ \t]+[LR]{number}{time}{number}(?:{rest})"
 
 
-class EventColumns:
-    """The events read so far, as a flat array for each kind and number of fields."""
+WHOLE_EVENT = rf"^(?:{'|'.join(map(_line_pattern, KINDS))})\s*$"
+
+
+class EventLines:
+    """The event lines met so far, each with its line number and the number of its layout."""
 
     def __init__(self) -> None:
-        self.count = 0
-        self._values = {(kind, width): array("d") for kind in KINDS for width in _FIELDS[kind]}
+        self._lines: list[pa.Array] = []
+        self._numbers: list[Rows] = []
+        self._layouts: list[Rows] = []
 
-    def add(self, tokens: list[bytes], layout: int) -> None:
-        """Keep an event, with the number of its layout. A ValueError says that it is none."""
-        try:
-            numbers = list(map(float, tokens[2:]))
-        except ValueError:
-            numbers = list(map(number, tokens[2:]))
-        values = self._values.get((tokens[0], len(tokens)))
-        if values is None or tokens[1] not in _EYE_CODES or not 0 <= numbers[1] < _LATEST_TIME:
-            raise ValueError(tokens[0])
-        values.fromlist([_EYE_CODES[tokens[1]], layout, *numbers])
-        self.count += 1
+    def __len__(self) -> int:
+        return sum(map(len, self._lines))
+
+    def add(self, lines: Lines, rows: Rows, layouts: Rows) -> None:
+        """Keep some lines that begin like events."""
+        self._lines.append(lines.as_arrow(rows))
+        self._numbers.append(lines.number + rows)
+        self._layouts.append(layouts)
+
+    def drop_damaged(self) -> Rows:
+        """Drop the lines that are no whole events, and return their line numbers."""
+        lines, numbers = pa.concat_arrays(self._lines), np.concatenate(self._numbers)
+        is_whole = pc.match_substring_regex(lines, WHOLE_EVENT).to_numpy(zero_copy_only=False)
+        self._lines, self._numbers = [lines.filter(is_whole)], [numbers[is_whole]]
+        self._layouts = [np.concatenate(self._layouts)[is_whole]]
+        return numbers[~is_whole]
 
     def eyes(self) -> tuple[str, ...]:
-        """Return the eyes that have events."""
-        codes = {code for (_, width), flat in self._values.items() for code in flat[::width]}
-        return tuple(eye for code, eye in enumerate(("left", "right")) if code in codes)
+        """Return the eyes that the latest events are of."""
+        latest = next((lines for lines in reversed(self._lines) if len(lines)), None)
+        letters = {b"".join(line.split()[1:2]) for line in latest.to_pylist()} if latest else set()
+        return tuple(eye for eye in EYES if eye[0].upper().encode() in letters)
 
-    def last_ends(self, layouts: int) -> NDArray[np.float64]:
-        """Return when the last event of each layout ends, or 0."""
-        ends = np.zeros(layouts)
-        for (_, width), flat in self._values.items():
-            np.maximum.at(ends, np.array(flat[1::width]).astype(np.intp), flat[3::width])
-        return ends
+    def tables(self, layouts: list[EventLayout]) -> dict[str, Table]:
+        """Return each kind's columns, with each event's `layout`. Call `drop_damaged` first."""
+        text = pc.ascii_trim_whitespace(pa.concat_arrays(self._lines).cast(pa.string()))
+        fields = pc.ascii_split_whitespace(pc.replace_substring(text, ",", "."))
+        word = pc.index_in(fields.values, pa.array(_WORDS))
+        numeric = pc.if_else(word.is_null(), fields.values, None)
+        numbers = numeric.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        numbers = np.where(abs(numbers) < _LARGEST_NUMBER, numbers, np.nan)
+        first, widths = fields.offsets.to_numpy()[:-1], np.diff(fields.offsets.to_numpy())
+        words = word.fill_null(-1).to_numpy()
+        layout = np.concatenate(self._layouts)
+        prescaler = np.array([layout.prescaler for layout in layouts])[layout]
 
-    def layouts_with_pixels(self) -> set[int]:
-        """Return the layouts in which HREF events also have their position on the screen."""
-        return {
-            int(layout)
-            for (kind, width), flat in self._values.items()
-            if any(name.endswith("_href") for name in _FIELDS[kind][width])
-            for layout in set(flat[1::width])
-        }
+        tables = {}
+        for kind in KINDS:
+            own = np.flatnonzero(words[first] == _WORDS.index(kind))
+            table = {"eye": words[first[own] + 1], "layout": layout[own]}
+            table |= {name: np.full(len(own), np.nan) for name in _TIMES + _MEASURES[kind]}
+            for form in _forms(kind):
+                rows = np.flatnonzero(widths[own] == 2 + len(_TIMES + form))
+                for place, name in enumerate(_TIMES + form if len(rows) else (), 2):
+                    values = numbers[first[own[rows]] + place]
+                    column = table.setdefault(name, np.full(len(own), np.nan))
+                    column[rows] = values / prescaler[own[rows]] if _is_position(name) else values
+            tables[kind] = table
+        return tables
 
-    def finish(self, kind: bytes, layouts: list[EventLayout]) -> dict[str, NDArray[np.float64]]:
-        """Return the columns of one kind of event."""
-        prescalers = np.array([layout.prescaler for layout in layouts])
-        mixed = [n for n in self.layouts_with_pixels() if layouts[n].units == "href"]
-        parts = []
-        for width, names in _FIELDS[kind].items():
-            rows = np.array(self._values[kind, width]).reshape(-1, width)
-            rows[~(abs(rows) < _LATEST_TIME)] = np.nan
-            part = dict(zip(names, rows.T, strict=True))
-            layout = part.pop("layout").astype(np.intp)
-            part.pop("", None)
-            for name in [name for name in part if name[0] in "xy"]:
-                part[name] = part[name] / prescalers[layout]
-            # Some converters give pixels for fixations alone. A block never mixes units.
-            href_only = np.isin(layout, mixed)
-            for name in _MEASURES[kind]:
-                if name[0] in "xy" and f"{name}_href" not in part and href_only.any():
-                    part[f"{name}_href"] = np.where(href_only, part[name], np.nan)
-                    part[name] = np.where(href_only, np.nan, part[name])
-            if len(rows):
-                parts.append(part)
-        return {
-            name: np.concatenate([p.get(name, np.full(len(p["end"]), np.nan)) for p in parts])
-            for name in dict.fromkeys(name for part in parts for name in part)
-        }
+
+def settle_units(tables: dict[str, Table], layouts: list[EventLayout]) -> list[str | None]:
+    """Return each layout's units: pixels wherever its HREF events give those too.
+
+    Some converters give pixels for fixations alone. A block never mixes units, so the saccades'
+    positions then move to the HREF columns.
+    """
+    has_pixels = np.zeros(len(layouts), dtype=bool)
+    for kind, name in ((FIXATION, "x_href"), (SACCADE, "x_start_href")):
+        if name in tables[kind]:
+            has_pixels[tables[kind]["layout"][~np.isnan(tables[kind][name])]] = True
+    is_mixed = has_pixels & [layout.units == "href" for layout in layouts]
+    for kind in (FIXATION, SACCADE) if is_mixed.any() else ():
+        table = tables[kind]
+        for name in filter(_is_position, _MEASURES[kind]):
+            href = table.setdefault(f"{name}_href", np.full(len(table[name]), np.nan))
+            moved = is_mixed[table["layout"]] & np.isnan(href)
+            href[moved], table[name][moved] = table[name][moved], np.nan
+    return [
+        "gaze" if own else layout.units for own, layout in zip(has_pixels, layouts, strict=True)
+    ]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-NUMBER = re.compile(rb"[-+]?[0-9]+(?:[.,][0-9]*)?(?:[eE][-+]?[0-9]{1,3})?|\.|(?i:nan)")
+NUMBER = re.compile(rb"-?[0-9]+(?:[.,][0-9]*)?(?:[eE][-+]?[0-9]{1,3})?|\.|(?i:nan)")
 TIME = re.compile(rb"[0-9]{1,12}(?:[.,][0-9]+)?")
 _FLAGS = re.compile(rb"[.A-Z]+")
 _STATUS_LETTERS = 5

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from gazecoref.errors import InputError
@@ -26,7 +27,8 @@ class Lines:
         self.number = number
         self.bytes = np.frombuffer(text, dtype=np.uint8)
         self.ends = np.flatnonzero(self.bytes == ord("\n"))
-        self.starts = np.append(0, self.ends + 1)[:-1]
+        self._bounds = np.append(np.int64(0), self.ends + 1)
+        self.starts = self._bounds[:-1]
 
     def __len__(self) -> int:
         return len(self.ends)
@@ -38,6 +40,11 @@ class Lines:
         """Return the text of many lines."""
         bounds = zip(self.starts[rows].tolist(), self.ends[rows].tolist(), strict=True)
         return [self.text[start:end] for start, end in bounds]
+
+    def as_arrow(self, rows: Rows) -> pa.Array:
+        """Return many lines, with their line ends, for Arrow's text functions."""
+        buffers = [None, pa.py_buffer(self._bounds), pa.py_buffer(self.text)]
+        return pa.Array.from_buffers(pa.large_binary(), len(self), buffers).take(rows)
 
     def beginnings(self, rows: Rows, length: int) -> NDArray[np.void]:
         """Return the first `length` bytes from the start of each line, as one item."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gazecoref.io.asc.events import KINDS, EventColumns, EventLayout
+from gazecoref.io.asc.events import EventLayout, EventLines
 from gazecoref.io.asc.layout import NUMBER, TIME, Layout, eyes_named, number
 from gazecoref.io.asc.lines import Lines, Rows
 from gazecoref.io.asc.samples import SampleColumns
@@ -18,6 +18,7 @@ from gazecoref.io.assembly import Block
 _SAMPLE = re.compile(rb"(%b)(?:[ \t]+(?:%b)(?!\S)){3}" % (TIME.pattern, NUMBER.pattern))
 _MESSAGE = re.compile(rb"MSG[ \t]+(%b)(?:\s|$)" % TIME.pattern)
 _EVENT_STARTS = (b"SFIX", b"SSAC", b"SBLI")
+_EVENT_ENDS = (b"EFIX", b"ESAC", b"EBLI")
 _UNITS = {b"GAZE": "gaze", b"HREF": "href", b"PUPIL": "raw"}
 _PUPIL_UNITS = {b"AREA": "area", b"DIAMETER": "diameter"}
 _SAMPLE_NEAR_MESSAGE_MS = 60_000
@@ -36,7 +37,7 @@ class Parser:
         self.inputs: list[tuple[float, ...]] = []
         self.buttons: list[tuple[float, ...]] = []
         self.samples = SampleColumns()
-        self.events = EventColumns()
+        self.events = EventLines()
         # The first is for events before any block; the rest go with `blocks`.
         self.event_layouts = [EventLayout()]
         self.layout = Layout()
@@ -64,6 +65,8 @@ class Parser:
         is_sample = lines.bytes[lines.starts] - ord("0") < 10
         rows = np.flatnonzero(~is_sample)
         rows = rows[~lines.start_with(rows, *_EVENT_STARTS)]
+        is_event = lines.start_with(rows, *_EVENT_ENDS)
+        event_rows, rows = rows[is_event], rows[~is_event]
         layouts = [(0, self.layout)]
         first_block = len(self.blocks) - 1
         block_rows = [0]
@@ -77,9 +80,6 @@ class Parser:
                 continue
             tokens = line.split()
             try:
-                if tokens[0] in KINDS:
-                    self.events.add(tokens, len(self.blocks))
-                    continue
                 self._handlers[line[: len(tokens[0])]](tokens)
             except (LookupError, ValueError):
                 self._read_text(line, lines.number + row)
@@ -90,9 +90,17 @@ class Parser:
             if self.layout is not layouts[-1][1]:
                 layouts.append((row, self.layout))
 
+        own_layouts = first_block + np.searchsorted(block_rows, event_rows, side="right")
+        self.events.add(lines, event_rows, own_layouts)
         sample_rows = np.flatnonzero(is_sample)
         for block, own in enumerate(_split(sample_rows, block_rows), first_block):
             self._note_last_sample(lines, own, block)
+        self._read_runs(lines, sample_rows, layouts)
+
+    def _read_runs(
+        self, lines: Lines, sample_rows: Rows, layouts: list[tuple[int, Layout]]
+    ) -> None:
+        """Parse the samples of neighbouring blocks together where their layout is the same."""
         runs: list[tuple[Layout, list[Rows]]] = []
         parts = _split(sample_rows, [row for row, _ in layouts])
         for (_, layout), own in zip(layouts, parts, strict=True):
@@ -125,9 +133,10 @@ class Parser:
         elif line.startswith(b"**"):
             self.header.append(line[2:].strip())
         elif line.strip():
-            self._skip(1, line_number)
+            self.skip(1, line_number)
 
-    def _skip(self, count: int, line_number: int) -> None:
+    def skip(self, count: int, line_number: int) -> None:
+        """Count lines that are left out."""
         self.skipped += count
         self.first_skipped = min(self.first_skipped, line_number)
 
@@ -147,7 +156,7 @@ class Parser:
             self.found_samples = True
             rows = self.samples.add(lines, rows, layout) if self._keep_samples else rows[:0]
         if len(rows):
-            self._skip(len(rows), lines.number + int(rows[0]))
+            self.skip(len(rows), lines.number + int(rows[0]))
 
     def _inferred(self, lines: list[bytes], layout: Layout) -> Layout:
         known_eyes = layout.eyes or self.events.eyes()
@@ -190,7 +199,6 @@ class Parser:
             facts["tracking"] = following[b"TRACKING"].decode("ascii")
         if tokens[0] == b"EVENTS":
             self.event_layouts[-1] = self.event_layouts[-1]._replace(units=units)
-            facts["event_units"] = units
         else:
             eyes = eyes or self.layout.eyes
             self.layout = self.layout._replace(eyes=eyes, keywords=frozenset(tokens))

@@ -1,12 +1,13 @@
 """From the bytes of an ASC file to a Recording, with an account of what was lost."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gazecoref.errors import InputError
-from gazecoref.io.asc.events import BLINK, FIXATION, KINDS, SACCADE
+from gazecoref.io.asc.events import BLINK, FIXATION, SACCADE, WHOLE_EVENT, Table, settle_units
 from gazecoref.io.asc.lines import PADDING, LineReader, Lines
 from gazecoref.io.asc.parser import Parser
 from gazecoref.io.assembly import Block, assemble
@@ -30,10 +31,12 @@ def read_asc(
         if parser.skipped:
             _refuse_other_formats(parser, name)
     losses = _read_last_line(parser, reader.rest, reader.number)
+    if len(damaged := parser.events.drop_damaged()):
+        parser.skip(len(damaged), int(damaged[0]))
     _refuse_other_formats(parser, name)
 
-    events = {kind: parser.events.finish(kind, parser.event_layouts) for kind in KINDS}
-    blocks = _finished_blocks(parser)
+    events = parser.events.tables(parser.event_layouts)
+    blocks = _finished_blocks(parser, events)
     columns = parser.samples.finish(blocks)
     for row, more in parser.continuations.items():
         parser.message_texts[row] = b"\n".join([parser.message_texts[row], *more])
@@ -56,7 +59,7 @@ def read_asc(
 
 
 def _refuse_other_formats(parser: Parser, name: str) -> None:
-    if parser.message_times or parser.blocks or parser.events.count or parser.inputs:
+    if parser.message_times or parser.blocks or len(parser.events) or parser.inputs:
         return
     # Other programs' tables of numbers look like samples without flags, but have a heading.
     if parser.found_samples and (b".." in parser.last_sample or not parser.skipped):
@@ -89,8 +92,9 @@ def _is_cut(line: bytes, last_sample: bytes) -> bool:
     tokens = line.split()
     if line[:1].isdigit():
         return bool(last_sample) and _ending(tokens) != _ending(last_sample.split())
-    if tokens[0] in (FIXATION, SACCADE):
-        return b"\t " in line and len(line.rpartition(b"\t")[2]) < _FIELD_WIDTH
+    if line.startswith((b"EFIX", b"ESAC", b"EBLI")):
+        ends_early = b"\t " in line and len(line.rpartition(b"\t")[2]) < _FIELD_WIDTH
+        return ends_early or not re.match(WHOLE_EVENT.encode(), line)
     if tokens[0] in (b"MSG", b"END"):
         return len(tokens) < 3
     return tokens[0] in (b"START", b"SAMPLES", b"EVENTS") or line in (b"M", b"MS")
@@ -101,17 +105,19 @@ def _ending(tokens: list[bytes]) -> tuple[int, int]:
     return len(tokens), len(tokens[-1].lstrip(b"-0123456789"))
 
 
-def _finished_blocks(parser: Parser) -> list[Block]:
-    """End a block that has no END with its last sample or event, and say where pixels are."""
-    blocks = list(parser.blocks)
-    for layout in parser.events.layouts_with_pixels() - {0}:
-        blocks[layout - 1] = blocks[layout - 1]._replace(event_units="gaze")
-    if not all(block.complete for block in blocks):
-        last_ends = parser.events.last_ends(len(parser.event_layouts))[1:].tolist()
-        for row, (block, last_end) in enumerate(zip(blocks, last_ends, strict=True)):
-            if not block.complete:
-                blocks[row] = block._replace(end=max(block.start, block.end, last_end))
-    return blocks
+def _finished_blocks(parser: Parser, events: dict[str, Table]) -> list[Block]:
+    """Give blocks their events' units, and end one with no END at its last sample or event."""
+    units = settle_units(events, parser.event_layouts)
+    last_ends = np.zeros(len(units))
+    for table in events.values():
+        np.fmax.at(last_ends, table.pop("layout"), table["end"])
+    return [
+        block._replace(
+            event_units=own_units,
+            end=block.end if block.complete else max(block.start, block.end, last_end),
+        )
+        for block, own_units, last_end in zip(parser.blocks, units[1:], last_ends[1:], strict=True)
+    ]
 
 
 def _losses(parser: Parser, blocks: list[Block], time: NDArray | None) -> Iterator[str]:
