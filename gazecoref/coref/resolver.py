@@ -1,14 +1,18 @@
-"""What every resolver offers."""
+"""What every resolver offers, and what every trainer takes and gives."""
 
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from gazecoref.coref.lexicon import Lexicon
 from gazecoref.coref.linking import Linking
+from gazecoref.coref.store import StoredModel
 from gazecoref.document import Document
 
 
+@runtime_checkable
 class Resolver(Protocol):
     """Scores mention pairs. It never reads the document's chains."""
 
@@ -22,3 +26,19 @@ class Resolver(Protocol):
 
     def score_pairs(self, document: Document) -> NDArray[np.floating]:
         """Return a score for each pair, in pair order. Above 0 means coreferent."""
+
+
+class TrainingOptions(NamedTuple):
+    """A user's choices for one training run."""
+
+    seed: int = 0
+    features: str | None = None  # None: the model's own feature set.
+    lexicon: Lexicon | None = None
+
+
+class Trained(NamedTuple):
+    """A fitted model, its form on disk (None if it has none) and the table that sums it up."""
+
+    model: Any
+    stored: StoredModel | None
+    table: pd.DataFrame

@@ -1,0 +1,49 @@
+"""`gazecoref resolve`."""
+
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from gazecoref.cli.options import PATH
+from gazecoref.cli.printing import note
+
+
+@click.command("resolve")
+@click.argument("files", nargs=-1, required=True, type=PATH)
+@click.option(
+    "--model",
+    default="ranker",
+    show_default=True,
+    metavar="NAME|FILE",
+    help="ranker, mlp, svm-rbf, svm-linear, naive-bayes, baseline, a trained model's file, "
+    "or a table of pair scores.",
+)
+@click.option("--out", required=True, type=PATH, help="The folder for the CoNLL-U files.")
+@click.option(
+    "--linking",
+    type=click.Choice(["closest", "best"]),
+    help="Which coreferent candidate to take.  [default: best for a ranker, else closest]",
+)
+@click.option("--lexicon", type=PATH, help="A table of your own words: word, gender.")
+def command(
+    files: tuple[Path, ...],
+    model: str,
+    out: Path,
+    linking: Literal["closest", "best"] | None,
+    lexicon: Path | None,
+) -> None:
+    """Find chains for the mentions that are marked in texts.
+
+    \b
+    Example:
+      gazecoref resolve texts/ --model ranker --out resolved/
+    """
+    from gazecoref.coref.resolving import resolve
+
+    table = resolve(files, model, out=out, linking=linking, lexicon=lexicon)
+    chains = table["antecedent"].isna().sum()
+    note(
+        f"Wrote {out}. Documents: {table['document'].nunique():,}; "
+        f"mentions: {len(table):,}; chains: {chains:,}."
+    )

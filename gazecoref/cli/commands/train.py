@@ -1,0 +1,57 @@
+"""`gazecoref train`."""
+
+from pathlib import Path
+
+import click
+
+from gazecoref.cli.options import PATH
+from gazecoref.cli.printing import note, print_table
+
+
+@click.command("train")
+@click.argument("files", nargs=-1, required=True, type=PATH)
+@click.option(
+    "--model",
+    default="ranker",
+    show_default=True,
+    metavar="NAME",
+    help="ranker, mlp, svm-rbf, svm-linear, naive-bayes, pronoun or pronoun-softmax.",
+)
+@click.option("--out", required=True, type=PATH, help="The model's file (.npz).")
+@click.option(
+    "--dev",
+    multiple=True,
+    type=PATH,
+    help="A file or folder to choose the threshold on; may be repeated.  "
+    "[default: 15% of the documents]",
+)
+@click.option(
+    "--features",
+    metavar="SET",
+    help="soon, bayes, compact, standard or conjoined; for the ranker also surface or rich.  "
+    "[default: the model's own]",
+)
+@click.option("--lexicon", type=PATH, help="A table of your own words: word, gender.")
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
+def command(
+    files: tuple[Path, ...],
+    model: str,
+    out: Path,
+    dev: tuple[Path, ...],
+    features: str | None,
+    lexicon: Path | None,
+    seed: int,
+) -> None:
+    """Fit a model to texts with gold chains.
+
+    \b
+    Example:
+      gazecoref train corpus/train --dev corpus/dev --model ranker --out mine.npz
+    """
+    from gazecoref.coref.training import train
+
+    trained = train(
+        files, model, out=out, dev=dev or None, features=features, lexicon=lexicon, seed=seed
+    )
+    print_table(trained.table, decimals=3)
+    note(f"Wrote {out}.")

@@ -1,0 +1,100 @@
+"""The named sets of feature templates (see `encoding`)."""
+
+from collections.abc import Sequence
+
+
+def _listed(text: str) -> list[str]:
+    return [" ".join(template.split()) for template in text.split(",")]
+
+
+def _crossed(text: str, contexts: Sequence[str]) -> list[str]:
+    """Join each template with each context; an empty context leaves it as it is."""
+    joined = (f"{template} {context}".split() for template in _listed(text) for context in contexts)
+    return [" ".join(dict.fromkeys(names)) for names in joined]
+
+
+_SOON = _listed(
+    """sentences, c.kind, a.kind, same_string, a.definiteness, number_agrees, noun_class_agrees,
+    gender_agrees, a.kind c.kind, alias, apposition"""
+)
+
+_WORDS = "a.lemma, a.first, a.last, a.before, a.after, c.lemma, c.first, c.last, c.before, c.after"
+_SURFACE = _crossed(
+    f"""{_WORDS}, a.tag, c.tag, a.before_tag, c.before_tag, a.after_tag, c.after_tag, a.length,
+    c.length, same_text, same_head, sentences, distance""",
+    ["", "a.type", "a.type c.type"],
+)
+
+_COMPACT = _listed(
+    """a.shape, c.type, match, distance, sentences, syntax, agreeing_rank, lone_rank, head_rank,
+    sure_rank, subject_rank, a.matched, c.matched, c.role, speaker, quotation, utters, modifiers"""
+)
+
+_BAYES = _listed(
+    """match a.shape, agreeing_rank a.family c.family, best_rank a.family, syntax a.kind,
+    speaker quotation a.family same_head, lone_rank a.matched a.kind"""
+)
+
+_STANDARD = _COMPACT + _listed(
+    """a.match_earlier, c.match_later, c.match_earlier, a.match_later, c.definiteness, a.role,
+    a.sort, c.sort, a.length, c.length, a.modified, c.modified, a.reflexive, a.embedded, c.embedded,
+    a.clause, c.clause, a.place, c.place, c.earlier, c.later, a.earlier, c.position, tokens,
+    parallel, words, names, numerals, head_inside, same_text, gender_agrees, number_agrees,
+    animacy_agrees, noun_class_agrees, agreeing_between, full_rank, lone_between, best_rank"""
+)
+
+_LINEAR = _STANDARD + _crossed(
+    """match, sentences, syntax, agreeing_rank, lone_rank, head_rank, sure_rank, c.role, c.matched,
+    c.type, speaker, quotation, a.match_earlier, distance, c.noun_class""",
+    ["a.family"],
+)
+
+_RICH = [
+    *_crossed(
+        """match, distance, sentences, tokens, syntax, parallel, agrees, agreeing_rank,
+        agreeing_between, sure_rank, subject_rank, full_rank, lone_rank, lone_between, head_rank,
+        best_rank, gender_agrees, number_agrees, animacy_agrees, noun_class_agrees, c.role,
+        c.matched""",
+        ["", "a.type", "a.family c.family"],
+    ),
+    *_crossed("speaker, quotation, utters", ["a.type c.type", "a.family same_head"]),
+    *_crossed("words, modifiers, names, numerals, head_inside, same_text", ["", "match a.kind"]),
+    *_crossed(
+        """a.shape, a.match_earlier, a.match_later, a.length, a.modified, a.role, a.earlier, a.later,
+        a.sort, a.position, a.embedded, a.before_tag, a.after_tag, a.relation, a.sentence_type,
+        c.shape, c.match_earlier, c.match_later, c.length, c.modified, c.earlier, c.later, c.sort,
+        c.position, c.embedded, c.place, c.clause, c.depth, c.relation, c.governor_tag,
+        c.sentence_type""",
+        ["a.family"],
+    ),
+    *_crossed(
+        """a.shape c.shape, a.shape, c.shape, a.modified, sentences, best_rank, a.match_earlier,
+        c.match_later, number_agrees, a.noun_class, syntax, a.role""",
+        ["match"],
+    ),
+    *_crossed(_WORDS + ", a.governor, c.governor, c.preposition", ["a.kind"]),
+    *_listed(
+        """a.type c.type, a.type c.sort, a.type c.gender c.number, a.sort c.sort c.kind,
+        a.reflexive syntax, a.role syntax a.kind, a.role c.role a.kind, a.type c.lemma,
+        a.lemma c.family, a.lemma same_head, sentences c.role a.family, a.matched c.matched a.kind,
+        a.shape a.matched, a.shape a.match_earlier, a.matched lone_rank a.shape,
+        a.matched sentences a.shape, a.matched agreeing_rank a.kind,
+        a.matched noun_class_agrees c.kind a.kind, sentences same_head a.type,
+        head_rank agreeing_between a.family, head_rank lone_between a.family"""
+    ),
+]
+
+FEATURE_SETS = {
+    name: list(dict.fromkeys(templates))
+    for name, templates in {
+        "soon": _SOON,
+        "bayes": _BAYES,
+        "compact": _COMPACT,
+        "standard": _STANDARD,
+        "conjoined": _LINEAR,
+        "surface": _SURFACE,
+        "rich": _RICH,
+    }.items()
+}
+# Tens of thousands of indicators: too wide for the pair classifiers' dense table.
+RANKER_ONLY = ("surface", "rich")

@@ -1,0 +1,57 @@
+"""What `train` and `resolve` accept: files, folders or documents, and a user's lexicon."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from gazecoref.coref.lexicon import GENDERS, Lexicon, read_lexicon
+from gazecoref.coref.mentions import plain
+from gazecoref.document import Document
+from gazecoref.errors import InputError
+from gazecoref.io.source import StrPath
+from gazecoref.io.texts import read_file, text_files
+
+Texts = StrPath | Document | Iterable[StrPath | Document]
+
+
+class Text(NamedTuple):
+    """A document, and the file that it came from if there is one."""
+
+    document: Document
+    file: Path | None
+
+
+def read_texts(texts: Texts) -> list[Text]:
+    """Return the documents that were given, then those of the files and folders."""
+    items = [texts] if isinstance(texts, str | os.PathLike | Document) else list(texts)
+    if not items:
+        raise InputError("No text was given. Name a file or a folder.")
+    files = text_files(item for item in items if not isinstance(item, Document))
+    given = [Text(item, None) for item in items if isinstance(item, Document)]
+    return given + [Text(document, file) for file in files for document in read_file(file)]
+
+
+def input_files(texts: Iterable[Text], *others: object) -> list[Path]:
+    """Return the texts' files, and those of the other arguments that are paths."""
+    paths = [*(text.file for text in texts), *others]
+    return [Path(path) for path in dict.fromkeys(p for p in paths if isinstance(p, str | Path))]
+
+
+def lexicon_of(lexicon: Lexicon | StrPath | None) -> Lexicon | None:
+    """Return a user's entries, given as a mapping or as a table's path."""
+    if lexicon is None:
+        return None
+    entries = lexicon if isinstance(lexicon, Mapping) else read_lexicon(lexicon)
+    for word, gender in entries.items():
+        if gender not in GENDERS:
+            raise InputError(f"{word!r} has the gender {gender!r}. Use {', '.join(GENDERS)}.")
+    return {plain(word): gender for word, gender in entries.items()}
+
+
+def without_parse(document: Document) -> Document:
+    """Return a document as it was before any tagging, so that spaCy parses it afresh."""
+    blank = {"lemma": "", "upos": "", "xpos": "", "feats": "", "deprel": "", "ner": ""}
+    tokens = tuple(token._replace(head=-1, **blank) for token in document.tokens)
+    return replace(document, tokens=tokens, origin=None)

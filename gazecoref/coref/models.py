@@ -1,0 +1,178 @@
+"""Fitted resolvers: the shipped ones, a user's own files and scikit-learn estimators."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazecoref.coref.baseline import Baseline
+from gazecoref.coref.classifiers import CLASSIFIERS
+from gazecoref.coref.encoding import Encoder
+from gazecoref.coref.features import DocumentFeatures, PairTable
+from gazecoref.coref.lexicon import Lexicon
+from gazecoref.coref.linking import Linking
+from gazecoref.coref.resolver import Resolver as Resolver
+from gazecoref.coref.store import StoredModel, read_model, shipped_path
+from gazecoref.document import Document, Mention, Token
+from gazecoref.errors import InputError
+from gazecoref.io.source import StrPath, format_stem, format_suffix
+from gazecoref.pairs import pair_count
+
+MODEL_NAMES = (*CLASSIFIERS, "ranker")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet")
+_MATRIX_ROWS = 2048
+
+Codes = Mapping[str, NDArray[np.int32]]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FeatureResolver(ABC):
+    """A resolver that scores the pair table."""
+
+    name: str
+    encoder: Encoder
+    threshold: float = 0.0
+    lexicon: Lexicon | None = None
+    linking: ClassVar[Linking]
+
+    def score_pairs(self, document: Document) -> NDArray[np.float32]:
+        """Return a score for each pair, in pair order. Above 0 means coreferent."""
+        return self.score_features(DocumentFeatures(document, self.lexicon))
+
+    def score_features(self, features: DocumentFeatures) -> NDArray[np.float32]:
+        """Do the same for features that have been computed already."""
+        codes = self.encoder.label_codes(features.attributes)
+        scores, done = np.empty(pair_count(features.mentions), np.float32), 0
+        for pairs in features.blocks():
+            scores[done : done + len(pairs.anaphor)] = self._score(codes, pairs) - self.threshold
+            done += len(pairs.anaphor)
+        return scores
+
+    @abstractmethod
+    def _score(self, codes: Codes, pairs: PairTable) -> NDArray[np.floating]: ...
+
+    @property
+    @abstractmethod
+    def arrays(self) -> Mapping[str, NDArray[Any]]:
+        """What was learned, besides the encoder and the threshold."""
+
+    def stored(self, kind: str, training: Mapping[str, Any]) -> StoredModel:
+        """Return the model's form on disk, with a record of its training."""
+        settings = {
+            "templates": self.encoder.templates,
+            "vocabulary": self.encoder.vocabulary,
+            "threshold": self.threshold,
+            "lexicon": dict(self.lexicon or {}),
+            "training": training,
+        }
+        return StoredModel(kind, settings, {"known": self.encoder.known, **self.arrays})
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Ranker(FeatureResolver):
+    """The Berkeley-style ranker. A score is the candidate's minus that of "no antecedent"."""
+
+    weights: NDArray[np.float32]
+    linking: ClassVar[Linking] = "best"
+
+    @cached_property
+    def _combination_weights(self) -> NDArray[Any]:
+        return self.encoder.spread(self.weights, 0)
+
+    def _score(self, codes: Codes, pairs: PairTable) -> NDArray[np.floating]:
+        scores = np.zeros(len(pairs.anaphor), np.float32)
+        for combined in self.encoder.combinations(codes, pairs):
+            scores += self._combination_weights.take(combined, mode="clip")
+        return scores
+
+    @property
+    def arrays(self) -> Mapping[str, NDArray[Any]]:
+        return {"weights": self.weights}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class EstimatorResolver(FeatureResolver):
+    """A mention-pair model: one of our classifiers, or any of scikit-learn's. `train` makes one."""
+
+    estimator: Any
+    linking: ClassVar[Linking] = "closest"
+
+    def _score(self, codes: Codes, pairs: PairTable) -> NDArray[np.floating]:
+        indicators = self.encoder.indicators(codes, pairs)
+        return np.concatenate([self._decide(matrix) for matrix in self._matrices(indicators)])
+
+    def _matrices(self, indicators: NDArray[np.int32]) -> Iterator[NDArray[np.float32]]:
+        for start in range(0, indicators.shape[1], _MATRIX_ROWS):
+            yield self.encoder.matrix(indicators[:, start : start + _MATRIX_ROWS])
+
+    def _decide(self, matrix: NDArray[np.float32]) -> NDArray[np.floating]:
+        if hasattr(self.estimator, "decision_function"):
+            return self.estimator.decision_function(matrix)
+        if hasattr(self.estimator, "predict_proba"):
+            return self.estimator.predict_proba(matrix)[:, 1] - 0.5
+        return self.estimator.predict(matrix) - 0.5
+
+    @property
+    def arrays(self) -> Mapping[str, NDArray[Any]]:
+        return self.estimator.arrays_
+
+
+def load_model(model: StrPath | Resolver, *, lexicon: Lexicon | None = None) -> Resolver:
+    """Return a shipped model, `baseline`, a file that `train` wrote, or a table of pair scores.
+
+    A file's model is named by its stem. `lexicon` adds to the entries that it was trained with.
+    """
+    if isinstance(model, Resolver):
+        return model
+    if model == "baseline":
+        return Baseline()
+    if model in MODEL_NAMES:
+        return _from_file(shipped_path(str(model)), lexicon)
+    if not Path(model).is_file():
+        raise InputError(
+            f"{model}: is neither a file nor a model's name. "
+            f"The names are {', '.join(MODEL_NAMES)} and baseline."
+        )
+    if format_suffix(model) in _TABLE_SUFFIXES:
+        from gazecoref.coref.outside import read_pair_scores
+
+        return read_pair_scores(model)
+    return _from_file(model, lexicon)
+
+
+def _from_file(path: StrPath, lexicon: Lexicon | None) -> FeatureResolver:
+    kind, settings, arrays = read_model(path)
+    if kind not in MODEL_NAMES:
+        raise InputError(
+            f"{path}: is a {kind!r} model, which does not build chains. "
+            f"Give one of the kinds {', '.join(MODEL_NAMES)}."
+        )
+    try:
+        common = {
+            "name": format_stem(path),
+            "encoder": Encoder(settings["templates"], settings["vocabulary"], arrays["known"]),
+            "threshold": float(settings["threshold"]),
+            "lexicon": {**settings["lexicon"], **(lexicon or {})},
+        }
+        resolver = (
+            Ranker(weights=arrays["weights"], **common)
+            if kind == "ranker"
+            else EstimatorResolver(estimator=CLASSIFIERS[kind](arrays_=arrays), **common)
+        )
+        # One pair is enough to show that the parts fit together.
+        trial = Document("", (Token("it", deprel="root"),) * 2, (Mention(0, 0), Mention(1, 1)))
+        finite = [
+            np.isfinite(part).all() for part in (resolver.score_pairs(trial), *arrays.values())
+        ]
+        if not all(finite):
+            raise ValueError("it holds a value that is no number")
+    except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(
+            f"{path}: is damaged ({type(error).__name__}: {error}). Train or copy it again."
+        ) from error
+    return resolver

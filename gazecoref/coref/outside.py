@@ -1,0 +1,87 @@
+"""An outside system's pair scores, as a resolver."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gazecoref.coref.linking import Linking
+from gazecoref.document import Document
+from gazecoref.errors import InputError, InputWarning
+from gazecoref.io import tables
+from gazecoref.io.source import StrPath, format_stem
+from gazecoref.pairs import pair_count, pair_index
+
+
+@dataclass(frozen=True, eq=False)
+class PairScores:
+    """Scores from a table. A pair that it does not list is not coreferent."""
+
+    name: str
+    linking: Linking
+    path: str
+    documents: dict[str, pd.DataFrame]
+    unlisted: float
+
+    def score_pairs(self, document: Document) -> NDArray[np.float64]:
+        """Return a score for each pair, in pair order. Above 0 means coreferent."""
+        mentions = len(document.mentions)
+        scores = np.full(pair_count(mentions), self.unlisted)
+        if (rows := self.documents.get(document.name)) is None:
+            if mentions < 2:
+                return scores
+            raise InputError(
+                f"{self.path}: has no row for the document {document.name!r}; its documents begin "
+                f"with {next(iter(self.documents))!r}. Correct the name, or add at least one pair."
+            )
+        if (last := rows["anaphor"].max()) > mentions:
+            raise InputError(
+                f"{self.path}, {rows.index.name} {rows['anaphor'].idxmax()}: anaphor is {last}, "
+                f"but {document.name!r} has {mentions} mentions. Number them as gazecoref does."
+            )
+        scores[pair_index(rows["anaphor"], rows["candidate"])] = rows["score"]
+        return scores
+
+
+def read_pair_scores(
+    path: StrPath, *, threshold: float | None = None, linking: Linking = "closest"
+) -> PairScores:
+    """Read a table of `document`, `anaphor`, `candidate` and `score`.
+
+    A pair is coreferent above `threshold`: by default 0, or 0.5 if all scores lie from 0 to 1.
+    """
+    table = tables.read_table(
+        path,
+        required=["document", "anaphor", "candidate", "score"],
+        spellings={"score": ["score", "probability"]},
+    )
+    if table.empty:
+        raise InputError(f"{path}: has no rows below its header. Export the scores again.")
+    rows = pd.DataFrame(
+        {
+            "document": tables.texts(table, "document"),
+            "anaphor": tables.whole_numbers(table, "anaphor"),
+            "candidate": tables.whole_numbers(table, "candidate"),
+            "score": tables.numbers(table, "score"),
+        }
+    ).drop_duplicates()
+    table = table.loc[rows.index]
+    complaint = "but must be lower than the anaphor. Check that the two columns are not swapped."
+    tables.refuse_rows(table, rows["candidate"] >= rows["anaphor"], "candidate", complaint)
+    repeated = rows.duplicated(["document", "anaphor", "candidate"])
+    tables.refuse_rows(table, repeated, "score", "but this pair has another above. Keep one.")
+    if threshold is None:
+        threshold = 0.5 if rows["score"].between(0, 1).all() else 0.0
+        is_declared = tables.heading_key(table.attrs["headings"]["score"]) == "probability"
+        if threshold and not is_declared and rows["score"].between(0, 0.5, "right").any():
+            message = (
+                f"{path}: all scores lie from 0 to 1, so they are read as probabilities, and pairs "
+                "above 0.5 corefer. Name the column `probability` to confirm this."
+            )
+            warnings.warn(message, InputWarning, stacklevel=2)
+    rows["score"] -= threshold
+    unlisted = min(rows["score"].min(), -0.5)
+    documents = {str(name): group for name, group in rows.groupby("document", sort=False)}
+    return PairScores(format_stem(path), linking, str(path), documents, unlisted)

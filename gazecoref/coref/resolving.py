@@ -1,0 +1,109 @@
+"""`resolve`: chains for a text's given mentions."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gazecoref.coref.inputs import Text, Texts, input_files, lexicon_of, read_texts
+from gazecoref.coref.lexicon import Lexicon
+from gazecoref.coref.linking import Linking, chain_labels, link
+from gazecoref.coref.models import load_model
+from gazecoref.coref.parsing import ensure_parsed
+from gazecoref.coref.resolver import Resolver
+from gazecoref.document import Document
+from gazecoref.errors import InputError, InputWarning
+from gazecoref.io.conllu import write_conllu
+from gazecoref.io.output import refuse_overwriting
+from gazecoref.io.source import StrPath
+from gazecoref.io.texts import output_paths
+from gazecoref.pairs import pair_index
+from gazecoref.parallel import map_tasks
+
+_COLUMNS = ["document", "mention", "first", "last", "text", "antecedent", "score", "chain"]
+
+
+def resolve(
+    texts: Texts,
+    model: StrPath | Resolver = "ranker",
+    *,
+    out: StrPath | None = None,
+    linking: Linking | None = None,
+    lexicon: Lexicon | StrPath | None = None,
+) -> pd.DataFrame:
+    """Return a row per mention, with its antecedent and chain. Chains in the input are ignored.
+
+    With `out`, each input is also written to that folder as CoNLL-U with the new chains.
+    """
+    resolver = load_model(model, lexicon=lexicon_of(lexicon))
+    found = read_texts(texts)
+    _check(found)
+    targets = [] if out is None else _targets(found, out)
+    refuse_overwriting(targets, input_files(found, model, lexicon))
+
+    def resolve_one(text: Text) -> tuple[Document, list[tuple[object, ...]]]:
+        return _resolved(ensure_parsed([text.document])[0], resolver, linking or resolver.linking)
+
+    results = list(map_tasks(resolve_one, found, description="Resolving"))
+    by_target: dict[Path, list[Document]] = {}
+    for target, (document, _) in zip(targets, results, strict=False):
+        by_target.setdefault(target, []).append(document)
+    for target, documents in by_target.items():
+        write_conllu(documents, target)
+    table = pd.DataFrame([row for _, rows in results for row in rows], columns=_COLUMNS)
+    return table.assign(antecedent=table["antecedent"].astype("Int64").replace(0, pd.NA))
+
+
+def _check(texts: list[Text]) -> None:
+    name, copies = Counter(text.document.name for text in texts).most_common(1)[0]
+    if copies > 1:
+        places = {str(text.file) for text in texts if text.file and text.document.name == name}
+        raise InputError(
+            f"{', '.join(sorted(places)) or name}: {copies} documents are named {name!r}. "
+            "Rename or remove all but one."
+        )
+    unmarked = [text for text in texts if not text.document.mentions]
+    if unmarked:
+        message = (
+            f"{unmarked[0].file or unmarked[0].document.name}: no mentions are marked in "
+            f"{len(unmarked)} of {len(texts)} documents, first in {unmarked[0].document.name!r}. "
+            "Mark them, or have `gazecoref prepare` propose some."
+        )
+        if len(unmarked) == len(texts):
+            raise InputError(message)
+        warnings.warn(message, InputWarning, stacklevel=3)
+
+
+def _targets(texts: list[Text], out: StrPath) -> list[Path]:
+    """Return the output file of each document: its input's name, or else its own."""
+    if Path(out).is_file():
+        raise InputError(f"{out}: is a file. Name a folder for the results.")
+    sources = [text.file or Path(f"{_file_name(text.document.name)}.conllu") for text in texts]
+    distinct = list(dict.fromkeys(sources))
+    paths = dict(zip(distinct, output_paths(distinct, out), strict=True))
+    return [paths[source] for source in sources]
+
+
+def _file_name(name: str) -> str:
+    return "".join(letter if letter.isalnum() or letter == "-" else "_" for letter in name)
+
+
+def _resolved(
+    document: Document, resolver: Resolver, linking: Linking
+) -> tuple[Document, list[tuple[object, ...]]]:
+    scores = resolver.score_pairs(document.with_chains(None))
+    antecedents = link(scores, len(document.mentions), linking=linking)
+    linked = np.flatnonzero(antecedents)
+    link_scores = np.full(len(antecedents), np.nan)
+    link_scores[linked] = scores[pair_index(linked + 1, antecedents[linked])]
+    resolved = document.with_chains(chain_labels(antecedents).tolist())
+    results: Iterator[tuple[object, ...]] = zip(
+        antecedents.tolist(), link_scores.tolist(), resolved.chains or (), strict=True
+    )
+    return resolved, [
+        (document.name, number, span.first + 1, span.last + 1, document.span_text(span), *result)
+        for number, (span, result) in enumerate(zip(document.mentions, results, strict=True), 1)
+    ]
