@@ -14,3 +14,6 @@ scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Send the work to the Dask scheduler at this address."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+study_out = click.option(
+    "--out", type=PATH, metavar="DIR", help="Folder for the results. [default: STUDY/results]"
+)

@@ -1,0 +1,45 @@
+from pathlib import Path
+
+import click
+
+from gazecoref.cli import options
+from gazecoref.cli.printing import note, print_table
+from gazecoref.cli.study_printing import print_amounts
+
+_AVERAGED = (
+    *("validation_mean", "validation_max", "precision_degrees", "data_loss", "blink_rate"),
+    *("off_text", "moved_line", "unsure"),
+)
+
+
+@click.command("check")
+@click.argument("study", type=options.PATH)
+@click.option("--out", type=options.PATH, metavar="DIR", help="Also write the tables here.")
+@options.jobs
+def command(study: Path, out: Path | None, jobs: int) -> None:
+    """List a study's set-up faults, and report its data quality.
+
+    The exit status is 1 if a fault would stop `run` or `profile`.
+
+    \b
+    Example:
+      gazecoref check my-study
+    """
+    from gazecoref.study.running import check
+
+    result = check(study, out, jobs=jobs)
+    if "quality" in result.tables:
+        trials = result["quality"].groupby("participant", sort=False)
+        means = trials[[name for name in _AVERAGED if name in result["quality"]]].mean()
+        counts = trials.agg(trials=("trial", "size"), left_out=("excluded", "count"))
+        summary = counts.join(means.dropna(axis="columns", how="all")).reset_index()
+        print_table(summary, "Data quality: means over each participant's trials", decimals=3)
+        click.echo()
+        print_amounts(result)
+    faults = result["faults"]
+    for fault in faults.itertuples():
+        note(f"{fault.level.capitalize()}: {fault.message}")
+    errors = int((faults["level"] == "error").sum())
+    click.echo(f"Errors: {errors}. Warnings: {len(faults) - errors}.")
+    if errors:
+        raise SystemExit(1)

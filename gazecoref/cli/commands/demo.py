@@ -1,0 +1,24 @@
+from pathlib import Path
+
+import click
+
+from gazecoref.cli import options
+from gazecoref.cli.printing import note
+from gazecoref.cli.study_printing import print_result
+
+
+@click.command("demo")
+@click.argument("folder", metavar="[DIR]", type=options.PATH, default="gazecoref-demo")
+def command(folder: Path) -> None:
+    """Write a small study with simulated annotators, and run it.
+
+    DIR must be new, empty or an earlier demo. It is gazecoref-demo by default.
+
+    \b
+    Example:
+      gazecoref demo
+    """
+    from gazecoref.study.demo import demo
+
+    note(f"Writing a study with simulated gaze to {folder}, and running it.")
+    print_result(demo(folder))

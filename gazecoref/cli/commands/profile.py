@@ -1,0 +1,26 @@
+from pathlib import Path
+
+import click
+
+from gazecoref.cli import options
+from gazecoref.cli.study_printing import print_result
+
+
+@click.command("profile")
+@click.argument("study", type=options.PATH)
+@options.study_out
+@options.jobs
+@options.scheduler
+def command(study: Path, out: Path | None, jobs: int, scheduler: str | None) -> None:
+    """Write a study's reading measures and regression profiles.
+
+    This is the gaze half of `run`. Without `texts` in study.toml it gives the word measures of any
+    reading study.
+
+    \b
+    Example:
+      gazecoref profile my-study --out profiles
+    """
+    from gazecoref.study.running import profile
+
+    print_result(profile(study, out, jobs=jobs, scheduler=scheduler))

@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import click
+
+from gazecoref.cli import options
+from gazecoref.cli.study_printing import print_result
+
+
+@click.command("run")
+@click.argument("study", type=options.PATH)
+@options.study_out
+@options.jobs
+@options.scheduler
+def command(study: Path, out: Path | None, jobs: int, scheduler: str | None) -> None:
+    """Run a study: gaze profiles, the benchmark and the report.
+
+    STUDY is a folder with a study.toml. A second run redoes only what changed.
+
+    \b
+    Example:
+      gazecoref run my-study --jobs 4
+    """
+    from gazecoref.study.running import run
+
+    print_result(run(study, out, jobs=jobs, scheduler=scheduler))

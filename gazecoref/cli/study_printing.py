@@ -1,0 +1,68 @@
+"""A study's results on the terminal."""
+
+import shutil
+import textwrap
+from typing import TYPE_CHECKING
+
+import click
+
+from gazecoref.cli.printing import note, print_table
+
+if TYPE_CHECKING:
+    from gazecoref.study.result import StudyResult
+
+_MARKS = {"simulated": " (simulated gaze)", "mouse": " (mouse data)"}
+
+
+def print_sentence(sentence: str) -> None:
+    """Wrap for a person at a terminal, and not for a program that reads the output."""
+    is_terminal = click.get_text_stream("stdout").isatty()
+    width = min(shutil.get_terminal_size().columns, 100)
+    click.echo(textwrap.fill(sentence, width) if is_terminal else sentence)
+
+
+def print_amounts(result: "StudyResult") -> None:
+    """Say how much data is in the results, and what was left out."""
+    *losses, kept = result["exclusions"].itertuples()
+    print_sentence(
+        f"Used{_MARKS.get(result.source, '')}: {kept.participants:,} participants, "
+        f"{kept.trials:,} trials, {kept.fixations:,} fixations."
+    )
+    lost = [
+        f"{loss.trials:,} trials ({loss.rule})"
+        if loss.trials
+        else f"{loss.fixations:,} fixations ({loss.rule})"
+        for loss in losses
+        if loss.trials or loss.fixations
+    ]
+    if lost:
+        print_sentence(f"Left out: {', '.join(lost)}.")
+    if "windows" in result.tables:
+        statuses = result["windows"]["status"].value_counts().items()
+        print_sentence(
+            f"Windows: {', '.join(f'{count:,} {status}' for status, count in statuses)}; "
+            f"{result['profiles']['count'].sum():,} look-backs at a mention."
+        )
+
+
+def print_result(result: "StudyResult") -> None:
+    """Print the amounts, the benchmark if there is one, the findings, and where the files are."""
+    print_amounts(result)
+    if "benchmark" in result.tables:
+        from gazecoref.analysis.tables import control_table, paper_table
+
+        mark = _MARKS.get(result.source, "")
+        pruning = result["pruning"]
+        for table, title in (
+            (paper_table(result["benchmark"]), "Scores with and without pruning by gaze"),
+            (control_table(result["benchmark"]), "CoNLL score under each pruner"),
+            (pruning, "What each pruner drops, in percent"),
+        ):
+            click.echo()
+            print_table(table, title + mark)
+        click.echo()
+    for finding in result.findings:
+        print_sentence(finding)
+    if result.folder is not None:
+        report = result.folder / "report.html"
+        note(f"Results: {result.folder}" + (f"\nReport: {report}" if report.exists() else ""))

@@ -1,0 +1,79 @@
+"""The annotation events of the trials that a study uses."""
+
+import numpy as np
+import pandas as pd
+
+from gazecoref.gaze.looks import WITHDRAWN
+from gazecoref.io.source import StrPath
+from gazecoref.io.tables import numbers, read_table, texts, whole_numbers
+from gazecoref.study.choosing_trials import trial_names
+from gazecoref.study.extract import ANNOTATION_COLUMNS
+from gazecoref.study.faults import Faults
+from gazecoref.study.shown_texts import ShownText
+
+
+def read_annotations(path: StrPath, trials: pd.DataFrame, faults: Faults) -> pd.DataFrame:
+    """Read a table of answers, and give each the `trial_key` of its trial."""
+    table = read_table(
+        path, required=["participant", "document", "time", "mention"], optional=["chain", "trial"]
+    )
+    events = pd.DataFrame(
+        {
+            "participant": texts(table, "participant"),
+            "document": texts(table, "document"),
+            "time": numbers(table, "time"),
+            "mention": whole_numbers(table, "mention"),
+            "chain": texts(table, "chain") if "chain" in table else WITHDRAWN,
+        }
+    )
+    keys = ["participant", "document"]
+    if "trial" in table:
+        events["trial"] = whole_numbers(table, "trial", minimum=0)
+        keys.append("trial")
+    if (is_unclear := trials.dropna(subset="document").duplicated(keys)).any():
+        faults.error(
+            f"{path}: cannot tell which reading an answer belongs to where a document was "
+            "read twice "
+            f"({trial_names(trials.loc[is_unclear.index[is_unclear]])}). Add a column `trial`."
+        )
+    found = events.merge(trials[[*keys, "end"]].reset_index(names="trial_key"), on=keys)
+    if lost := max(len(events) - len(found), 0):
+        report = faults.warning if len(found) else faults.error
+        report(
+            f"{path}: {lost:,} of {len(events):,} answers belong to no recorded trial. "
+            "Spell participants and documents as the recordings do."
+        )
+    start, end = (trials[edge].to_numpy()[found["trial_key"]] for edge in ("start", "end"))
+    # An answer may come after the last fixation, but not a whole trial's length after it.
+    if len(found) and (~found["time"].between(start, 2 * end - start)).mean() > 0.5:
+        faults.error(
+            f"{path}: most of its times lie outside their trials. Give them in ms, on the clock "
+            "of the fixations' `start`."
+        )
+    return found[list(ANNOTATION_COLUMNS)].astype(ANNOTATION_COLUMNS)
+
+
+def checked_annotations(
+    events: pd.DataFrame, trials: pd.DataFrame, shown: list[ShownText], faults: Faults
+) -> pd.DataFrame:
+    """Return the events of those `trials` that have a text. An unknown mention is an error."""
+    sizes = np.array([len(text.document.mentions) if text.document else -1 for text in shown])
+    mentions = pd.Series(sizes[trials["text_key"]], trials.index)
+    events = events[events["trial_key"].isin(mentions.index[mentions >= 0])]
+    is_known = events["mention"].between(1, mentions[events["trial_key"]].to_numpy())
+    unknown = events[~is_known].join(trials[["document"]], on="trial_key")
+    for document, rows in unknown.groupby("document", sort=False):
+        faults.error(
+            f"{trial_names(trials.loc[rows['trial_key'].unique()])}: "
+            f"mention {rows['mention'].iloc[0]} "
+            f"is annotated, but document {document} has the mentions 1 to "
+            f"{mentions[rows['trial_key'].iloc[0]]}. Use the text that was shown, and number its "
+            "mentions from 1 by first token, the longer first."
+        )
+    silent = mentions.index[mentions > 0].difference(events["trial_key"].unique())
+    if len(events) and len(silent):
+        faults.warning(
+            f"{len(silent):,} trials hold no annotation, and so no window "
+            f"({trial_names(trials.loc[silent])})."
+        )
+    return events[is_known]

@@ -1,0 +1,99 @@
+"""Keeps finished steps, named by everything that they depend on.
+
+An entry is a ZIP file of Arrow tables and one JSON object: nothing in it is ever executed.
+"""
+
+import hashlib
+import json
+import zipfile
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.feather
+
+import gazecoref
+from gazecoref.io.output import atomic_path
+
+LIBRARIES = ("numpy", "pandas", "scipy", "numba", "pyarrow", "scikit-learn", "statsmodels")
+_FACTS = "facts.json"
+
+
+class Entry(NamedTuple):
+    tables: Mapping[str, pd.DataFrame]
+    facts: Mapping[str, Any]
+
+
+def file_hash(path: Path) -> str:
+    """Return the SHA-256 of a file's content."""
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def table_hash(table: pd.DataFrame) -> str:
+    """Return a hash of a table's column names, values and order."""
+    rows = pd.util.hash_pandas_object(table, index=False).to_numpy()
+    return hashlib.sha256(repr(list(table.columns)).encode() + rows.tobytes()).hexdigest()
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    return {name: version(name) for name in LIBRARIES}
+
+
+@cache
+def code_hash() -> str:
+    """Return a hash of this package's files: a version number misses an edited checkout."""
+    root = Path(gazecoref.__file__).parent
+    files = sorted(p for p in root.rglob("*") if p.is_file() and "__pycache__" not in p.parts)
+    return hashlib.sha256("".join(map(file_hash, files)).encode()).hexdigest()
+
+
+def key_of(*inputs: object) -> str:
+    """Return the name of the step that has these inputs, under this code and these libraries."""
+    text = json.dumps([code_hash(), library_versions(), *inputs], default=str)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class Cache:
+    """A folder of entries. Without a folder it keeps nothing."""
+
+    folder: Path | None
+
+    def load(self, key: str) -> Entry | None:
+        """Return an entry, or None if there is none or it is damaged."""
+        if self.folder is None:
+            return None
+        try:
+            with zipfile.ZipFile(self.folder / f"{key}.zip") as archive:
+                tables = {
+                    name: pyarrow.feather.read_feather(pa.BufferReader(archive.read(name)))
+                    for name in archive.namelist()
+                    if name != _FACTS
+                }
+                return Entry(tables, json.loads(archive.read(_FACTS)))
+        except (OSError, KeyError, ValueError, zipfile.BadZipFile, pa.ArrowException):
+            return None
+
+    def store(self, key: str, entry: Entry) -> None:
+        if self.folder is None:
+            return
+        with atomic_path(self.folder / f"{key}.zip") as path, zipfile.ZipFile(path, "w") as archive:
+            archive.writestr(_FACTS, json.dumps(entry.facts))
+            for name, table in entry.tables.items():
+                sink = pa.BufferOutputStream()
+                pyarrow.feather.write_feather(table, sink)
+                archive.writestr(name, sink.getvalue().to_pybytes())
+
+    def keep_only(self, keys: Collection[str]) -> None:
+        """Delete the entries that this run had no use for."""
+        if self.folder is not None:
+            for path in self.folder.glob("*.zip"):
+                if path.stem not in keys:
+                    path.unlink()

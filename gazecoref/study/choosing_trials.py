@@ -1,0 +1,189 @@
+"""Which trials enter a study, and why each other one does not."""
+
+import hashlib
+from collections.abc import Collection
+from difflib import get_close_matches
+from pathlib import PurePosixPath
+
+import numpy as np
+import pandas as pd
+
+from gazecoref.study.extract import NO_LAYOUT
+from gazecoref.study.faults import Faults, some
+from gazecoref.study.gathering import Gathered
+from gazecoref.study.study_file import Study
+
+_YES = ("1", "true", "yes")
+_NAME_WORDS = 3
+
+
+def choose_trials(
+    study: Study, gathered: Gathered, text_names: Collection[str], faults: Faults
+) -> pd.Series:
+    """Return each trial's reason for being left out before any rule of `[exclusion]`, or ""."""
+    trials, settings = gathered.trials, study.settings
+    if (
+        trials["document"].isna().all()
+        and not text_names
+        and settings.messages.is_default("document")
+    ):
+        trials["document"] = _names_from_words(gathered)
+    _check_patterns(study, gathered, faults)
+    practice = gathered.variables.get("practice", pd.Series("", trials.index, dtype="str"))
+    has_words = trials.get("has_words", pd.Series(False, trials.index)).eq(True)
+    conditions = {
+        "practice": practice.str.lower().isin(_YES),
+        "no_fixations": trials["fixations"] == 0,
+        "no_document": trials["document"].isna()
+        & (bool(text_names) | (trials["layout"] != NO_LAYOUT)),
+        "no_boxes": (trials["layout"] == NO_LAYOUT) & ~has_words,
+    }
+    reasons = pd.Series(np.select(list(conditions.values()), list(conditions), ""), dtype="str")
+    reasons[_is_superseded(trials[reasons == ""]).reindex(trials.index, fill_value=False)] = (
+        "repeated"
+    )
+    _tell_of_losses(study, trials, reasons, faults)
+    _check_shared_names(study, trials, reasons, faults)
+    if text_names and (reasons == "").any():
+        _check_documents(study, trials.loc[reasons == "", "document"], text_names, faults)
+    return reasons
+
+
+def trial_names(trials: pd.DataFrame) -> str:
+    """Name a few trials so that a user can find them."""
+    return some(
+        trials["recording"]
+        + " ("
+        + trials["participant"]
+        + ") trial "
+        + trials["trial"].astype("str")
+    )
+
+
+def _names_from_words(gathered: Gathered) -> pd.Series:
+    """Name a document by its words: a trial's number would mix texts up if order is random."""
+    names = [None] * (len(gathered.layouts) + 1)
+    for number, boxes in enumerate(gathered.layouts):
+        labels = boxes["label"].tolist()
+        content = labels if any(labels) else boxes.to_numpy().tolist()
+        digest = hashlib.sha256(repr(content).encode()).hexdigest()[:6]
+        names[number] = " ".join([*labels[:_NAME_WORDS], digest]).strip()  # type: ignore[call-overload]
+    return pd.Series(pd.array(names, dtype="str").take(gathered.trials["layout"].to_numpy()))
+
+
+def _check_patterns(study: Study, gathered: Gathered, faults: Faults) -> None:
+    settings, messages = study.settings, study.settings.messages
+    has_messages = "has_words" not in gathered.trials or gathered.trials["has_words"].isna().any()
+    needed = {name for name in type(messages).model_fields if not messages.is_default(name)}
+    hints = dict.fromkeys(needed, "")
+    needed.discard("annotation")
+    if settings.texts:
+        needed.add("document")
+        variables = [name for name in gathered.variables if name != "trial_id"]
+        hints["document"] = f" The trial variables are {some(variables)}." if variables else ""
+    if settings.texts and settings.task == "annotation" and not settings.annotations:
+        hints["annotation"] = ' If participants only read, set task = "reading".'
+        needed.add("annotation")
+        if not has_messages:
+            faults.error(
+                f"{study.file}: the task is annotation, "
+                "but fixation tables hold no answers. Name a "
+                f"table of them with `annotations`.{hints['annotation']}"
+            )
+    for name in sorted(needed - gathered.matched) if has_messages else ():
+        faults.error(
+            f"{study.file}: `{name}` under [messages], '{getattr(messages, name)}', matches no "
+            "message. Set it to what your experiment sends; "
+            f"`gazecoref inspect` shows that.{hints[name]}"
+        )
+
+
+def _is_superseded(trials: pd.DataFrame) -> pd.Series:
+    """Of one participant's trials of a document, keep the last complete one."""
+    all_dated = trials["date"].notna().groupby(trials["participant"]).transform("all")
+    ranks = pd.DataFrame(
+        {
+            "finished": trials["complete"] & ~trials["failed"],
+            "complete": trials["complete"],
+            "date": trials["date"].where(all_dated, ""),
+            "file": trials["recording"].factorize()[0],
+            "trial": trials["trial"],
+        }
+    )
+    in_order = trials.loc[ranks.sort_values(list(ranks)).index]
+    return in_order.duplicated(["participant", "document"], keep="last")
+
+
+def _tell_of_losses(study: Study, trials: pd.DataFrame, reasons: pd.Series, faults: Faults) -> None:
+    explanations = {
+        "no_fixations": "have no fixation",
+        "no_document": "name no document; set `document` under [messages] if they show one",
+        "no_boxes": "have no word boxes; send them as !V IAREA messages, or name a table with `boxes`",
+        "repeated": "are repeated, and the participant's last complete trial of the document counts; "
+        "if they showed different texts, give each text its own document name",
+    }
+    is_empty = not (reasons == "").any()
+    for reason, explanation in explanations.items():
+        if (lost := reasons == reason).any():
+            message = f"{lost.sum():,} trials are left out: they {explanation} ({trial_names(trials[lost])})."
+            (faults.error if is_empty else faults.warning)(f"{study.file}: " * is_empty + message)
+    used = trials[reasons == ""]
+    if len(cut := used[~used["complete"]]) and not study.settings.exclusion.incomplete:
+        faults.warning(
+            f"{len(cut):,} trials break off before their end, and are used as far as they go "
+            f"({trial_names(cut)}). To leave them out, set incomplete = true under [exclusion]."
+        )
+    if used["has_onset"].any() and len(late := used[~used["has_onset"] & used["onset"].notna()]):
+        faults.warning(
+            f"{len(late):,} trials lack the onset message that the others have, "
+            "so their text counts "
+            f"as shown from the start of recording ({trial_names(late)})."
+        )
+
+
+def _check_shared_names(
+    study: Study, trials: pd.DataFrame, reasons: pd.Series, faults: Faults
+) -> None:
+    """`P1/data.edf` and `P2/data.edf` are two people, though their stems are the same."""
+    judged = trials[reasons.isin(["", "repeated"]) & trials["complete"]]
+    repeated = (reasons[judged.index] == "repeated").groupby(judged["recording"]).mean()
+    for name in repeated.index[repeated == 1]:
+        file = PurePosixPath(name)
+        participant = judged.loc[judged["recording"] == name, "participant"].iloc[0]
+        others = judged.loc[judged["participant"] == participant, "recording"].unique()
+        namesakes = [other for other in others if PurePosixPath(other).name == file.name]
+        if (
+            len(namesakes) > 1
+            and study.settings.participant is None
+            and file.name.startswith(participant)
+        ):
+            faults.error(
+                f"{study.file}: {some(namesakes)} hold the same documents, and all count as "
+                f"participant {participant}. If their folders name the participants, set "
+                "participant = '(?P<participant>[^/]+)/[^/]+$'; otherwise keep one file."
+            )
+
+
+def _check_documents(
+    study: Study, shown: pd.Series, text_names: Collection[str], faults: Faults
+) -> None:
+    recorded = list(shown.unique())
+    unread = sorted(set(text_names) - set(recorded))
+    if textless := [name for name in recorded if name not in text_names]:
+        folded = {name.casefold(): name for name in unread}
+        close = get_close_matches(textless[0].casefold(), folded, n=1)
+        hint = f" Is {textless[0]} the text {folded[close[0]]}?" if close else ""
+        message = (
+            f"{len(textless):,} recorded documents have no text, so they get word measures only "
+            f"({some(textless)}). Add them to `texts`, "
+            f"under the name that the recordings use.{hint}"
+        )
+        if len(textless) == len(recorded):
+            faults.error(f"{study.file}: {message}")
+        else:
+            faults.warning(message)
+    if unread:
+        faults.warning(
+            f"{len(unread):,} texts have no recording and are left out ({some(unread)}). "
+            "Add their recordings, or take them out of `texts`."
+        )

@@ -1,0 +1,11 @@
+"""The main job on a small study with simulated annotators."""
+
+from gazecoref.collect.demo import write_demo
+from gazecoref.io.source import StrPath
+from gazecoref.study.result import StudyResult
+from gazecoref.study.running import run
+
+
+def demo(folder: StrPath = "gazecoref-demo") -> StudyResult:
+    """Write a small study whose gaze is simulated, and run it."""
+    return run(write_demo(folder))

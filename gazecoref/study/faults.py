@@ -1,0 +1,76 @@
+"""What is wrong with a study, gathered so that users hear of all of it at once."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+from warnings import catch_warnings, simplefilter, warn
+
+import pandas as pd
+
+from gazecoref.errors import InputError, InputWarning
+
+SHOWN_NAMES = 5
+SHOWN_ERRORS = 20
+
+
+class Fault(NamedTuple):
+    """An error stops a run. A warning tells of something left out or doubtful."""
+
+    level: Literal["error", "warning"]
+    message: str
+
+
+@dataclass
+class Faults:
+    """The faults found so far, each once."""
+
+    found: dict[Fault, None] = field(default_factory=dict)
+
+    def error(self, message: str) -> None:
+        self.found[Fault("error", message)] = None
+
+    def warning(self, message: str) -> None:
+        self.found[Fault("warning", message)] = None
+
+    def extend(self, faults: Iterable[Fault]) -> None:
+        self.found.update(dict.fromkeys(faults))
+
+    def messages(self, level: str) -> list[str]:
+        return [fault.message for fault in self.found if fault.level == level]
+
+    @contextmanager
+    def gathering(self, place: str = "") -> Iterator[None]:
+        """Note a block's warnings and its `InputError`, and go on after it."""
+        with catch_warnings(record=True) as caught:
+            simplefilter("always", InputWarning)
+            try:
+                yield
+            except InputError as error:
+                self.error(f"{place}{error}")
+        for warning in caught:
+            if issubclass(warning.category, InputWarning):
+                self.warning(f"{place}{warning.message}")
+            else:
+                warn(warning.message, stacklevel=1)
+
+    def stop_on_errors(self) -> None:
+        errors = self.messages("error")
+        if len(errors) == 1:
+            raise InputError(errors[0])
+        if errors:
+            listed = "".join(f"\n- {message}" for message in errors[:SHOWN_ERRORS])
+            rest = "\n`gazecoref check` lists them all." if len(errors) > SHOWN_ERRORS else ""
+            raise InputError(f"The study has {len(errors)} faults:{listed}{rest}")
+
+    def table(self) -> pd.DataFrame:
+        """Return `level` and `message`, the errors first."""
+        ordered = sorted(self.found, key=lambda fault: fault.level)
+        return pd.DataFrame(ordered, columns=list(Fault._fields), dtype="str")
+
+
+def some(names: Iterable[object]) -> str:
+    """List the first few names, and say how many more there are."""
+    distinct = [str(name) for name in dict.fromkeys(names)]
+    rest = len(distinct) - SHOWN_NAMES
+    return ", ".join(distinct[:SHOWN_NAMES]) + (f" and {rest:,} more" if rest > 0 else "")

@@ -1,0 +1,88 @@
+"""The files that a study's patterns name."""
+
+import glob
+import os
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from gazecoref.errors import InputError
+from gazecoref.io.recordings import is_recording
+from gazecoref.io.source import format_suffix
+from gazecoref.io.tables import TABLE_SUFFIXES
+from gazecoref.study.faults import Faults, some
+from gazecoref.study.results_folder import result_files
+
+_SYSTEM_NAMES = re.compile(r"~\$|thumbs\.db$|desktop\.ini$|__MACOSX$", re.IGNORECASE)
+# What lies beside recordings in the ordinary course of things.
+_COMPANION_SUFFIXES = (".ias", ".png", ".jpg", ".bmp", ".toml", ".json", ".log", ".md", ".conllu")
+
+
+def natural_order(path: Path) -> list[str | int]:
+    """Sort key that puts `P2` before `P10`."""
+    parts = re.split(r"([0-9]+)", path.as_posix().casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
+
+
+def matching_paths(study_file: Path, key: str, patterns: Sequence[str]) -> list[Path]:
+    """Return what the patterns match, in any letter case, without hidden files."""
+    folder = study_file.parent
+    found: dict[Path, Path] = {}
+    for pattern in (os.path.expanduser(pattern) for pattern in patterns):  # noqa: PTH111
+        # Unlike Path.glob, this takes absolute patterns and leaves hidden files out.
+        names = glob.glob(_in_any_case(pattern), root_dir=folder, recursive=True)  # noqa: PTH207
+        paths = (
+            [folder / pattern] if os.path.lexists(folder / pattern) else map(folder.joinpath, names)
+        )
+        visible = [path for path in paths if not _SYSTEM_NAMES.match(path.name)]
+        if not visible:
+            raise InputError(
+                f'{study_file}: {key} = "{pattern}" matches no file. '
+                "Correct the path; it is relative to this file."
+            )
+        for path in sorted(visible, key=natural_order):
+            found.setdefault(path.resolve(), path)
+    return list(found.values())
+
+
+def _in_any_case(pattern: str) -> str:
+    """Make the file name match as it does on Windows, so that `*.edf` finds `P1.EDF`."""
+    folder, slash, name = pattern.rpartition("/")
+    either = re.sub(
+        r"\[[^\]]+\]|([A-Za-z])",
+        lambda part: f"[{part[1].lower()}{part[1].upper()}]" if part[1] else part[0],
+        name,
+    )
+    return folder + slash + either
+
+
+def recording_files(
+    study_file: Path, patterns: Sequence[str], other_inputs: Collection[Path], faults: Faults
+) -> list[Path]:
+    """Return the recordings and fixation tables, and tell of whatever else the patterns match."""
+    folders = {p for p in patterns if (study_file.parent / p).is_dir()}
+    expanded = [
+        f"{glob.escape(p)}/*" if p in folders and not is_recording(study_file.parent / p) else p
+        for p in patterns
+    ]
+    matches = matching_paths(study_file, "recordings", expanded)
+    taken = {path.resolve() for path in other_inputs}
+    for folder in {path.parent for path in matches}:
+        taken |= {(folder / name).resolve() for name in result_files(folder)}
+    files, passed_over = [], []
+    for path in (path for path in matches if path.resolve() not in taken):
+        if is_recording(path) or (format_suffix(path) in TABLE_SUFFIXES and not path.is_dir()):
+            files.append(path)
+        elif not path.is_dir() and format_suffix(path) not in _COMPANION_SUFFIXES:
+            passed_over.append(path.name)
+    chosen = set(files)
+    for folder in (path for path in matches if path.is_dir() and path not in chosen):
+        inner = (path for path in folder.rglob("[!.]*") if is_recording(path))
+        if any(path not in chosen for path in inner):
+            passed_over.append(f"the folder {folder.name}")
+    advice = "Recordings end in .edf, .asc, .csv or the like; use ** to look into folders."
+    if not files:
+        raise InputError(f"{study_file}: `recordings` matches no recording. {advice}")
+    if passed_over:
+        faults.warning(f"`recordings` matches {some(passed_over)}, which was not read. {advice}")
+    return files

@@ -1,0 +1,214 @@
+"""A study's trials from an EDF or ASC file."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gazecoref.errors import InputError
+from gazecoref.gaze import quality
+from gazecoref.io.interest_areas import areas_in_messages
+from gazecoref.io.recordings import read
+from gazecoref.recording import Recording
+from gazecoref.study.cache import file_hash
+from gazecoref.study.extract import (
+    NO_LAYOUT,
+    Columns,
+    Extract,
+    Layouts,
+    Source,
+    annotation_table,
+    fixation_columns,
+)
+from gazecoref.study.faults import Faults
+from gazecoref.study.trial_messages import MessageReader, TrialMarks
+
+# EyeLink's codes for a trial that is to be repeated, skipped, aborted or failed.
+FAILED_RESULTS = (1, 2, 3, -1)
+_AREA_FILE = re.compile(r"!V\s+IAREA\s+FILE\s", re.IGNORECASE)
+
+
+def extract_recording(source: Source, faults: Faults) -> Extract:
+    """Read one recording. Its samples are let go before this returns."""
+    recording = _read(source)
+    reader = MessageReader(recording, source.settings.messages, str(source.path))
+    found, marks = reader.trials, reader.marks(faults)
+    participant = reader.participant() or source.participant
+    if participant is None:
+        raise InputError(
+            f"{source.path}: its name does not match `participant` in study.toml. "
+            "Correct the pattern, or leave the file out of `recordings`."
+        )
+    if found.empty:
+        faults.warning(f"{source.path}: holds no trial, and adds nothing.")
+        return Extract()
+
+    start, end = found["start"].to_numpy(), found["end"].to_numpy()
+    recording_start = found["recording_start"].fillna(found["start"]).to_numpy()
+    eyes = _eyes(recording, source, start, end)
+    fixations = _fixations(recording, eyes, start, end)
+    bounds = np.searchsorted(fixations["trial_key"], np.arange(len(found) + 1))
+    kind = (
+        recording.metadata["source"] if source.settings.source == "auto" else source.settings.source
+    )
+    boxes = _TrialBoxes(source, faults)
+    layout, unsure = np.full(len(found), NO_LAYOUT), np.zeros(len(found), bool)
+    for key, mark in enumerate(marks):
+        rows = slice(bounds[key], bounds[key + 1])
+        if rows.start == rows.stop:
+            continue
+        if mark.pages:
+            turned, pages = np.array(sorted(mark.pages, key=lambda turn: turn[0])).T
+            shown = np.searchsorted(turned, fixations["start"][rows], side="right")
+            fixations["page"][rows] = np.append(1, pages)[shown]
+        with faults.gathering(f"{source.name}, trial {key + 1}: "):
+            _refuse_other_units(recording.blocks, start[key], end[key])
+            layout[key] = boxes.of_trial(mark)
+            if layout[key] != NO_LAYOUT:
+                unsure[key] = boxes.layouts.place(
+                    layout[key],
+                    fixations,
+                    rows,
+                    knows_pages="page" in reader.matched,
+                    may_drift=kind != "mouse",
+                )
+
+    onset = np.array([mark.onset for mark in marks], dtype=float)
+    trials = pd.DataFrame(
+        {
+            "participant": participant,
+            "document": pd.array([mark.document for mark in marks], dtype="str"),
+            "recording": source.name,
+            "trial": found["trial"],
+            "start": start,
+            "onset": np.where(np.isnan(onset), recording_start, onset),
+            "end": end,
+            "has_onset": ~np.isnan(onset),
+            "complete": found["complete"],
+            "failed": found["result"].isin(FAILED_RESULTS),
+            "date": pd.array([recording.metadata.get("date")] * len(found), dtype="str"),
+            "source": kind,
+            "layout": layout,
+            "unsure": unsure,
+        }
+    )
+    _warn_of_stray_fixations(recording, eyes[0], start, end, source, faults)
+    figures = quality.trial_quality(recording, eyes, recording_start, end)
+    variables = found.iloc[:, list(found).index("last_message") + 1 :]
+    events = [(key, *event) for key, mark in enumerate(marks) for event in mark.annotations]
+    return Extract(
+        trials=pd.concat([trials, figures], axis="columns"),
+        variables=pd.concat([found["trial_id"], variables], axis="columns"),
+        fixations=pd.DataFrame(fixations, copy=False),
+        annotations=annotation_table(events),
+        words=boxes.layouts.table(),
+        matched=sorted(reader.matched),
+        area_messages=list(boxes.file_messages),
+        area_hashes=boxes.hashes(),
+    )
+
+
+def area_hashes(messages: list[str], source: Source) -> dict[str, str]:
+    """Return the files that these messages lead to now, each with its hash."""
+    _, files = areas_in_messages(messages, recording_path=source.path, folder=source.area_folder)
+    return _hashes(files)
+
+
+def _hashes(files: list[Path]) -> dict[str, str]:
+    return {str(file.resolve()): file_hash(file) for file in files}
+
+
+def _read(source: Source) -> Recording:
+    settings, events = source.settings, source.settings.gaze.events
+    with_samples = settings.quality.samples or events == "detect"
+    recording = read(source.path, samples=with_samples, encoding=settings.encoding)
+    if events == "tracker" or (events == "auto" and len(recording.fixations)):
+        return recording
+    if not with_samples:
+        recording = read(source.path, encoding=settings.encoding)
+    if recording.samples.empty and events == "auto":
+        return recording
+    from gazecoref.gaze.events import detect_events
+
+    return detect_events(recording)
+
+
+def _eyes(
+    recording: Recording, source: Source, start: NDArray[np.float64], end: NDArray[np.float64]
+) -> list[str]:
+    if (eye := source.settings.gaze.eye) != "auto":
+        return [eye] * len(start)
+    return quality.trial_eyes(recording, quality.choose_eye(recording), start, end)
+
+
+def _fixations(
+    recording: Recording, eyes: list[str], start: NDArray[np.float64], end: NDArray[np.float64]
+) -> Columns:
+    """Return the fixations that start within a trial, of that trial's eye."""
+    parts = []
+    for eye in sorted(set(eyes)):
+        own = recording.fixations[recording.fixations["eye"] == eye].sort_values("start")
+        blinks = recording.blinks[recording.blinks["eye"] == eye].sort_values("start")
+        own = own.assign(near_blink=quality.near_blink(own, blinks))
+        bounds = np.searchsorted(own["start"].to_numpy(), np.column_stack([start, end]))
+        bounds[np.array(eyes) != eye] = 0
+        rows = np.concatenate([np.arange(*edges) for edges in bounds])
+        keys = np.repeat(np.arange(len(eyes)), np.diff(bounds).ravel())
+        parts.append(own.iloc[rows].assign(trial_key=keys))
+    chosen = pd.concat(parts).sort_values("trial_key", kind="stable")
+    return fixation_columns(len(chosen), chosen)
+
+
+def _refuse_other_units(blocks: pd.DataFrame, start: float, end: float) -> None:
+    units = blocks["event_units"].to_numpy()
+    overlap = (blocks["start"].to_numpy() < end) & (blocks["end"].to_numpy() > start)
+    if other := {"href", "raw"} & set(units[overlap]):
+        raise InputError(
+            f"its positions are {other.pop().upper()} units, not screen pixels, and cannot be put "
+            "on words. Use the EDF file, or convert it again with gaze positions."
+        )
+
+
+def _warn_of_stray_fixations(
+    recording: Recording,
+    eye: str,
+    start: NDArray[np.float64],
+    end: NDArray[np.float64],
+    source: Source,
+    faults: Faults,
+) -> None:
+    """A few fixations between trials are normal. Most of them there means wrong trial marks."""
+    times = np.sort(recording.fixations.loc[recording.fixations["eye"] == eye, "start"])
+    outside = len(times) - (np.searchsorted(times, end) - np.searchsorted(times, start)).sum()
+    if 2 * outside > len(times):
+        faults.warning(
+            f"{source.path}: {outside:,} of {len(times):,} fixations lie outside every trial and "
+            "are not used. Check `trial_start` and `trial_end` under [messages]."
+        )
+
+
+class _TrialBoxes:
+    """Finds each trial's boxes: in the study's table, or in the trial's own messages."""
+
+    def __init__(self, source: Source, faults: Faults) -> None:
+        self.layouts = Layouts(source, faults)
+        self.file_messages: dict[str, None] = {}
+        self._source = source
+        self._files: list[Path] = []
+
+    def of_trial(self, mark: TrialMarks) -> int:
+        if self._source.boxes_come_first:
+            listed = self.layouts.of_document(mark.document)
+            if listed != NO_LAYOUT:
+                return listed
+        self.file_messages.update(dict.fromkeys(filter(_AREA_FILE.match, mark.area_texts)))
+        areas, files = areas_in_messages(
+            mark.area_texts, recording_path=self._source.path, folder=self._source.area_folder
+        )
+        self._files += files
+        return self.layouts.add(areas) if len(areas) else self.layouts.of_document(mark.document)
+
+    def hashes(self) -> dict[str, str]:
+        return _hashes(self._files)

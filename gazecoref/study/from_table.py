@@ -1,0 +1,137 @@
+"""A study's trials from a fixation table or a Data Viewer report."""
+
+import numpy as np
+import pandas as pd
+
+from gazecoref.errors import InputError
+from gazecoref.io.fixation_tables import read_fixation_table
+from gazecoref.study.extract import (
+    NO_LAYOUT,
+    Columns,
+    Extract,
+    Layouts,
+    Source,
+    annotation_table,
+    fixation_columns,
+)
+from gazecoref.study.faults import Faults
+
+_OWN_COLUMNS = (
+    *("participant", "document", "trial", "eye"),
+    *("start", "duration", "x", "y", "word", "label", "page"),
+)
+
+
+def extract_table(source: Source, faults: Faults) -> Extract:
+    """Read one table. Where it has both `word` and positions, `word` counts."""
+    table = _one_eye(
+        read_fixation_table(source.path, columns=source.settings.columns), source, faults
+    )
+    keys = [name for name in ("participant", "document", "trial") if name in table]
+    table["trial_key"] = table.groupby(keys, sort=False).ngroup()
+    table = table.sort_values("trial_key", kind="stable", ignore_index=True)
+    firsts = table.drop_duplicates("trial_key")
+    bounds = np.append(firsts.index, len(table))
+    firsts = firsts.reset_index(drop=True)
+    fixations = fixation_columns(len(table), table)
+    kind = "table" if source.settings.source == "auto" else source.settings.source
+
+    layouts = Layouts(source, faults)
+    layout, unsure = np.full(len(firsts), NO_LAYOUT), np.zeros(len(firsts), bool)
+    for key, document in enumerate(firsts["document"].tolist()):
+        with faults.gathering(f"{source.name}, document {document}: "):
+            layout[key] = layouts.of_document(document)
+            if layout[key] != NO_LAYOUT and "word" not in table:
+                unsure[key] = layouts.place(
+                    layout[key],
+                    fixations,
+                    slice(bounds[key], bounds[key + 1]),
+                    knows_pages="page" in table,
+                    may_drift=kind != "mouse",
+                )
+    labels = pd.DataFrame()
+    if "word" in table:
+        _refuse_unlisted_words(table, source)
+        is_as_written = _onto_boxes(fixations, layout[fixations["trial_key"]], layouts)
+        named = table.reindex(columns=["document", "word", "label"]).astype({"label": "str"})
+        labels = named[is_as_written & (named["word"] > 0)].drop_duplicates(ignore_index=True)
+
+    in_order = firsts.groupby("participant").cumcount() + 1
+    trials = pd.DataFrame(
+        {
+            "participant": firsts["participant"],
+            "document": firsts["document"],
+            "recording": source.name,
+            "trial": firsts.get("trial", in_order),
+            "start": fixations["start"][bounds[:-1]],
+            "onset": np.nan,
+            "end": (fixations["start"] + fixations["duration"])[bounds[1:] - 1],
+            "has_onset": False,
+            "complete": True,
+            "failed": False,
+            "date": pd.array([None] * len(firsts), dtype="str"),
+            "source": kind,
+            "layout": layout,
+            "has_words": "word" in table,
+            "unsure": unsure,
+            "eye": firsts.get("eye", pd.Series(index=firsts.index, dtype="str")),
+        }
+    )
+    return Extract(
+        trials=trials,
+        variables=firsts.drop(columns=[*_OWN_COLUMNS, "trial_key"], errors="ignore"),
+        fixations=pd.DataFrame(fixations, copy=False),
+        annotations=annotation_table([]),
+        words=layouts.table(),
+        labels=labels,
+    )
+
+
+def _one_eye(table: pd.DataFrame, source: Source, faults: Faults) -> pd.DataFrame:
+    """Keep one eye of each trial: the participant's with more fixation time, else the right."""
+    if "eye" not in table:
+        return table
+    if (wanted := source.settings.gaze.eye) != "auto":
+        kept = table["eye"] == wanted
+        if not kept.any():
+            raise InputError(f"{source.path}: has no {wanted} eye. Remove `eye` under [gaze].")
+    else:
+        seen = table.groupby(["participant", "eye"])["duration"].sum().reset_index()
+        ranked = seen.sort_values(["duration", "eye"], ignore_index=True).reset_index(names="rank")
+        rank = table[["participant", "eye"]].merge(ranked, how="left")["rank"]
+        trial = [table[name] for name in ("participant", "document", "trial") if name in table]
+        kept = rank == rank.groupby(trial).transform("max")
+    if not kept.all():
+        faults.warning(f"{source.path}: {(~kept).sum():,} fixations of the other eye are not used.")
+    return table[kept].reset_index(drop=True)
+
+
+def _refuse_unlisted_words(table: pd.DataFrame, source: Source) -> None:
+    if source.boxes is None:
+        return
+    listed = table["document"].map(source.boxes.groupby("document")["word"].max())
+    for row in table[table["word"] > listed].head(1).itertuples():
+        raise InputError(
+            f"{source.path}: a fixation of {row.participant} is on word {row.word} of document "
+            f"{row.document}, which has {listed[row.Index]:.0f} boxes. "
+            "Number both tables' words alike."
+        )
+
+
+def _onto_boxes(fixations: Columns, layout: np.ndarray, layouts: Layouts) -> np.ndarray:
+    """Give each fixation its word's line and page. Returns which word numbers stayed as written.
+
+    Where boxes of single characters were grouped, the table's number is that of a character.
+    """
+    is_as_written = np.ones(len(layout), bool)
+    for number, rows in pd.Series(layout).groupby(layout).indices.items():
+        if number == NO_LAYOUT:
+            continue
+        boxes, rows = layouts.boxes[number], rows[fixations["word"][rows] > 0]
+        box = np.searchsorted(boxes["id"].to_numpy(), fixations["word"][rows], side="right") - 1
+        if not boxes["id"].equals(boxes["word"]):
+            is_as_written[rows] = False
+            fixations["word"][rows] = box + 1
+        fixations["line"][rows] = fixations["raw_line"][rows] = boxes["line"].to_numpy()[box]
+        fixations["page"][rows] = boxes["page"].to_numpy()[box]
+    return is_as_written

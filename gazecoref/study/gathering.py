@@ -1,0 +1,147 @@
+"""Joins the files' extracts into one table of trials and batches of cleaned fixations."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gazecoref.gaze.cleaning import CleaningSettings, clean
+from gazecoref.gaze.quality import fixation_quality
+from gazecoref.study.extract import NO_LAYOUT, Extract, Source
+from gazecoref.study.faults import Faults, some
+
+# Enough to hide pandas' cost per call, and few enough to keep working memory small.
+BATCH_FIXATIONS = 250_000
+
+
+class Batch(NamedTuple):
+    """The cleaned fixations of consecutive trials. Their `trial_key` counts from `first_trial`."""
+
+    first_trial: int
+    trial_count: int
+    fixations: pd.DataFrame
+
+
+@dataclass
+class Gathered:
+    """All files together. `trial_key` is a row of `trials`, and `layout` a place in `layouts`."""
+
+    trials: pd.DataFrame = field(default_factory=pd.DataFrame)
+    variables: pd.DataFrame = field(default_factory=pd.DataFrame)
+    annotations: pd.DataFrame = field(default_factory=pd.DataFrame)
+    labels: pd.DataFrame = field(default_factory=pd.DataFrame)
+    batches: list[Batch] = field(default_factory=list)
+    layouts: list[pd.DataFrame] = field(default_factory=list)
+    matched: set[str] = field(default_factory=set)
+    hashes: dict[str, str] = field(default_factory=dict)
+    cache_keys: set[str] = field(default_factory=set)
+
+
+def gather(
+    sources: Sequence[Source],
+    extracts: Iterable[tuple[str, Extract]],
+    cleaning: CleaningSettings,
+    faults: Faults,
+) -> Gathered:
+    """Take the extracts as they come. A recording that is there in two formats counts once."""
+    gatherer = _Gatherer(cleaning)
+    first_with: dict[tuple[object, ...], str] = {}
+    same_bytes = defaultdict(list)
+    copies = []
+    for source, (key, extract) in zip(sources, extracts, strict=True):
+        gatherer.whole.cache_keys.add(key)
+        gatherer.whole.hashes |= {str(source.path): extract.sha256, **extract.area_hashes}
+        if len(extract.trials):
+            original = first_with.setdefault(_identity(extract), source.name)
+            if original != source.name:
+                copies.append(f"{source.name} (as {original})")
+                continue
+            same_bytes[extract.sha256].append(source.name)
+            gatherer.add(extract)
+        faults.extend(extract.faults)
+    if copies:
+        faults.warning(f"A recording that is there twice counts once: {some(copies)}.")
+    for names in same_bytes.values():
+        if len(names) > 1:
+            faults.warning(
+                f"The files {some(names)} are identical, yet count as different participants. "
+                "Remove any that is a copy."
+            )
+    return gatherer.finish()
+
+
+def _identity(extract: Extract) -> tuple[object, ...]:
+    """A participant cannot start the same trials at the same times of the clock twice."""
+    trials = extract.trials
+    if "has_words" in trials:
+        return (extract.sha256,)
+    facts = trials[["participant", "document"]].fillna("").map(str.casefold).to_numpy().ravel()
+    dates = trials["date"].iloc[:1].fillna("")
+    return (*facts, *dates, *np.floor(trials["start"]), *np.floor(trials["end"]))
+
+
+class _Gatherer:
+    def __init__(self, cleaning: CleaningSettings) -> None:
+        self.whole = Gathered()
+        self._cleaning = cleaning
+        self._parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
+        self._waiting: list[Extract] = []
+        self._waiting_fixations = 0
+        self._trial_count = 0
+        self._layout_of: dict[bytes, int] = {}
+
+    def add(self, extract: Extract) -> None:
+        numbers = np.array([*self._layout_numbers(extract.words), NO_LAYOUT])
+        extract.trials["layout"] = numbers[extract.trials["layout"].to_numpy()]
+        self._waiting.append(extract)
+        self._waiting_fixations += len(extract.fixations)
+        if self._waiting_fixations >= BATCH_FIXATIONS:
+            self._close_batch()
+
+    def _layout_numbers(self, words: pd.DataFrame) -> list[int]:
+        """Number a file's layouts through the study: most participants saw the same ones."""
+        if words.empty:
+            return []
+        layout = words.pop("layout").to_numpy()
+        rows = pd.util.hash_pandas_object(words, index=False).to_numpy()
+        numbers = []
+        for first, stop in pairwise(np.searchsorted(layout, np.arange(layout[-1] + 2))):
+            numbers.append(
+                self._layout_of.setdefault(rows[first:stop].tobytes(), len(self._layout_of))
+            )
+            if numbers[-1] == len(self.whole.layouts):
+                self.whole.layouts.append(words.iloc[first:stop].reset_index(drop=True).copy())
+        return numbers
+
+    def _close_batch(self) -> None:
+        extracts, self._waiting, self._waiting_fixations = self._waiting, [], 0
+        firsts = np.cumsum([0, *(len(extract.trials) for extract in extracts)])
+
+        def joined(name: str) -> pd.DataFrame:
+            parts = [getattr(extract, name) for extract in extracts]
+            table = pd.concat(parts, ignore_index=True)
+            if "trial_key" in table and name != "variables":
+                table["trial_key"] += np.repeat(firsts[:-1], list(map(len, parts))).astype(np.int32)
+            return table
+
+        trials, annotations = joined("trials"), joined("annotations")
+        fixations = clean(joined("fixations"), trials, self._cleaning).astype({"flag": "category"})
+        annotations["trial_key"] += self._trial_count
+        self.whole.batches.append(Batch(self._trial_count, len(trials), fixations))
+        self.whole.matched.update(*(extract.matched for extract in extracts))
+        self._parts["trials"].append(trials.join(fixation_quality(fixations, len(trials))))
+        self._parts["annotations"].append(annotations)
+        self._parts["variables"].append(joined("variables"))
+        self._parts["labels"].append(joined("labels"))
+        self._trial_count += len(trials)
+
+    def finish(self) -> Gathered:
+        if self._waiting:
+            self._close_batch()
+        for name, parts in self._parts.items():
+            setattr(self.whole, name, pd.concat(parts, ignore_index=True))
+        return self.whole

@@ -1,0 +1,115 @@
+"""Reads a study's recordings, one at a time per worker, and only those that changed."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from gazecoref.errors import InputError
+from gazecoref.io.box_tables import read_box_table
+from gazecoref.io.recordings import is_recording
+from gazecoref.io.source import format_stem
+from gazecoref.parallel import map_tasks
+from gazecoref.study.cache import Cache, file_hash, key_of, table_hash
+from gazecoref.study.extract import Extract, Source
+from gazecoref.study.faults import Faults
+from gazecoref.study.from_recording import area_hashes, extract_recording
+from gazecoref.study.from_table import extract_table
+from gazecoref.study.study_file import Study
+
+STIMULUS_BOXES = Path("stimuli", "boxes.csv")
+# Settings that only later steps read. Any other, also one added later, has files read again.
+_LATER_SETTINGS = {
+    **dict.fromkeys(("texts", "recordings", "task", "annotations", "cleaning", "exclusion"), True),
+    **dict.fromkeys(("benchmark", "output", "stimuli", "collect"), True),
+    "gaze": {"count", "window", "spillover"},
+    "measures": {"regions"},
+}
+
+
+def box_file(study: Study) -> Path | None:
+    """Return the study's table of boxes: the one that it names, or the one that `stimuli` wrote."""
+    written = study.folder / STIMULUS_BOXES
+    return study.path(study.settings.boxes) or (written if written.is_file() else None)
+
+
+def sources_of(study: Study, files: Sequence[Path]) -> list[Source]:
+    settings, boxes = study.settings, None
+    if path := box_file(study):
+        boxes = read_box_table(path, columns=settings.box_columns if settings.boxes else {})
+    # Workers need not share this process's working folder.
+    paths = [Path(os.path.abspath(file)) for file in files]  # noqa: PTH100
+    root = os.path.commonpath([path.parent for path in paths])
+    folder = study.path(settings.interest_areas)
+    return [
+        Source(
+            path,
+            path.relative_to(root).as_posix(),
+            _participant(path, settings.participant),
+            settings,
+            boxes,
+            boxes_come_first=settings.boxes is not None,
+            area_folder=folder and folder.absolute(),
+        )
+        for path in paths
+    ]
+
+
+def _participant(path: Path, pattern: str | None) -> str | None:
+    if pattern is None:
+        return format_stem(path)
+    if "/" in pattern:
+        # The last match is the one nearest the file, whatever the folders above are called.
+        matches = list(re.finditer(pattern, path.as_posix()))
+        return matches[-1]["participant"] if matches else None
+    match = re.search(pattern, format_stem(path)) or re.search(pattern, path.name)
+    return match["participant"] if match else None
+
+
+def read_sources(
+    sources: Sequence[Source], cache: Cache, *, jobs: int, scheduler: str | None
+) -> Iterator[tuple[str, Extract]]:
+    """Yield each file's cache key and extract, in order."""
+    task = partial(_extract, cache)
+    return map_tasks(task, sources, description="Reading", jobs=jobs, scheduler=scheduler)
+
+
+def _extract(cache: Cache, source: Source) -> tuple[str, Extract]:
+    faults, extract, key, sha256 = Faults(), Extract(), "", ""
+    with faults.gathering():
+        sha256 = _content_hash(source.path)
+        key = key_of(
+            sha256,
+            source._replace(
+                settings=source.settings.model_dump(exclude=_LATER_SETTINGS),  # type: ignore[arg-type]
+                boxes=None if source.boxes is None else table_hash(source.boxes),
+            ),
+        )
+        if (entry := cache.load(key)) and _has_same_areas(
+            kept := Extract.from_entry(entry), source
+        ):
+            return key, kept
+        reader = extract_recording if is_recording(source.path) else extract_table
+        extract = reader(source, faults)
+    extract.faults, extract.sha256 = list(faults.found), sha256
+    if not faults.messages("error"):
+        cache.store(key, extract.as_entry())
+    return key, extract
+
+
+def _content_hash(path: Path) -> str:
+    try:
+        files = sorted(path.glob("[!.]*")) if path.is_dir() else [path]
+        return " ".join(map(file_hash, files))
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot be read ({error.strerror}). Check the path and its permissions."
+        ) from error
+
+
+def _has_same_areas(extract: Extract, source: Source) -> bool:
+    try:
+        return area_hashes(extract.area_messages, source) == extract.area_hashes
+    except InputError:
+        return False

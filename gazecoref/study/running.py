@@ -1,0 +1,195 @@
+"""The three jobs on a study: check it, profile its gaze, and run the whole benchmark."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from gazecoref.analysis.profiles import summarise
+from gazecoref.analysis.pruning import transitions
+from gazecoref.errors import InputError, InputWarning
+from gazecoref.gaze.looks import Looks
+from gazecoref.io.source import StrPath
+from gazecoref.study.cache import Cache
+from gazecoref.study.loading import LoadedStudy, load
+from gazecoref.study.result import StudyResult
+from gazecoref.study.results_folder import ResultsFolder, result_files
+from gazecoref.study.study_file import Study, load_study
+from gazecoref.study.trial_keys import look_tables, with_trial_keys
+from gazecoref.study.trial_tables import trial_tables
+from gazecoref.study.writing import write_results
+
+if TYPE_CHECKING:
+    from gazecoref.study.benchmarking import Model
+
+DEFAULT_FOLDER = "results"
+SOURCE_NOTES = {
+    "simulated": "The gaze is simulated: these figures are no evidence about people's gaze.",
+    "mouse": "These are mouse movements, not gaze.",
+}
+
+
+def check(study: StrPath, out: StrPath | None = None, *, jobs: int = 1) -> StudyResult:
+    """Find every set-up fault of a study, and measure its data quality.
+
+    The result has the table `faults` (`level`, `message`) and, as far as the recordings could be
+    read, `quality` and `exclusions`. They are written only if `out` is given.
+    """
+    settings = load_study(study)
+    if out is not None and "fixations.csv" in result_files(Path(out)):
+        raise InputError(
+            f"{out}: holds the results of a run, which would be lost. Choose another --out."
+        )
+    with _results(settings, out, write=out is not None) as (folder, cache):
+        loaded = load(settings, cache, jobs=jobs)
+        if settings.settings.texts:
+            from gazecoref.study.benchmarking import load_resolvers, study_models
+
+            with loaded.faults.gathering():
+                load_resolvers([m for m in study_models(settings, None) if isinstance(m, Path)])
+        result = StudyResult(
+            {"faults": loaded.faults.table()}, warnings=loaded.faults.messages("warning")
+        )
+        if len(loaded.quality):
+            result.tables |= _quality_tables(loaded, {})
+            result.source = _source(loaded)
+        if folder:
+            write_results("check", loaded, result, folder)
+    return result
+
+
+def profile(
+    study: StrPath,
+    out: StrPath | None = None,
+    *,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    write: bool = True,
+) -> StudyResult:
+    """Run the gaze half of a study: from fixations and reading measures to `transitions`.
+
+    Files go to `out`, or to `results` in the study; with `write=False` nowhere.
+    """
+    settings = load_study(study)
+    with _results(settings, out, write=write) as (folder, cache):
+        loaded = load(settings, cache, jobs=jobs, scheduler=scheduler)
+        result, looks = _profile(loaded)
+        if loaded.documents and not (looks.windows["status"] == "ok").any():
+            loaded.faults.warning("No anaphor has a window; the status in windows.csv says why.")
+        return _finish("profile", loaded, result, folder)
+
+
+def run(
+    study: StrPath,
+    out: StrPath | None = None,
+    *,
+    models: "Sequence[Model] | None" = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    write: bool = True,
+) -> StudyResult:
+    """Run a whole study: its gaze profiles, then each resolver with and without pruning.
+
+    `models` takes the place of the study's own list. It may hold names, files and whatever
+    `gazecoref.train` returned. Files go to `out`, or to `results` in the study; with `write=False`
+    nowhere.
+    """
+    from gazecoref.coref.parsing import ensure_parsed
+    from gazecoref.study import benchmarking
+
+    settings = load_study(study)
+    if settings.settings.texts is None:
+        raise InputError(
+            f"{settings.file}: names no `texts`, so there is no coreference to resolve. "
+            "Add them, or use `gazecoref profile` for the reading measures alone."
+        )
+    chosen = benchmarking.study_models(settings, models)
+    resolvers = benchmarking.load_resolvers(chosen)
+    with _results(settings, out, write=write) as (folder, cache):
+        loaded = load(settings, cache, jobs=jobs, scheduler=scheduler)
+        loaded.faults.stop_on_errors()
+        with loaded.faults.gathering():
+            loaded.documents |= {d.name: d for d in ensure_parsed(loaded.shown_documents())}
+        result, looks = _profile(loaded)
+        benchmarking.refuse_without_windows(settings, looks)
+        documents = loaded.shown_documents()
+        scored = benchmarking.benchmark_study(loaded, documents, looks, chosen, resolvers, cache)
+        result.tables |= scored.tables
+        if looks.profiles.empty:
+            result.findings.append(
+                "Nobody looked back at a mention in any window, so gaze prunes nothing: the pruned "
+                "scores repeat the unpruned ones and say nothing about pruning."
+            )
+        result.findings = list(dict.fromkeys([*result.findings, *scored.findings]))
+        return _finish("run", loaded, result, folder)
+
+
+@contextmanager
+def _results(
+    study: Study, out: StrPath | None, *, write: bool
+) -> Iterator[tuple[ResultsFolder | None, Cache]]:
+    if not write:
+        yield None, Cache(None)
+        return
+    folder = ResultsFolder(study.folder / DEFAULT_FOLDER if out is None else Path(out))
+    with folder.claimed():
+        yield folder, Cache(folder.cache.absolute())
+
+
+def _source(loaded: LoadedStudy) -> str:
+    sources = set(loaded.gathered.trials["source"] if loaded.trials.empty else loaded.sources)
+    return next((name for name in SOURCE_NOTES if name in sources), StudyResult.source)
+
+
+def _quality_tables(
+    loaded: LoadedStudy, others: dict[str, pd.DataFrame]
+) -> dict[str, pd.DataFrame]:
+    quality = loaded.quality.reset_index(names="trial_key")
+    return with_trial_keys(loaded, others | {"quality": quality}) | {
+        "exclusions": loaded.exclusions
+    }
+
+
+def _profile(loaded: LoadedStudy) -> tuple[StudyResult, Looks]:
+    loaded.faults.stop_on_errors()
+    result = StudyResult(source=_source(loaded))
+    if note := SOURCE_NOTES.get(result.source):
+        result.findings.append(note)
+    with loaded.faults.gathering():
+        tables, looks = trial_tables(loaded)
+        if documents := loaded.shown_documents():
+            tables |= look_tables(loaded, looks, tables["mentions"])
+            result.findings += _switched_windows(loaded, looks)
+        result.tables = _quality_tables(loaded, tables)
+        if documents:
+            result.tables["transitions"] = transitions(looks.profiles, documents)
+            result.tables |= summarise(documents, looks, seed=loaded.study.settings.benchmark.seed)
+    loaded.faults.stop_on_errors()
+    return result, looks
+
+
+def _switched_windows(loaded: LoadedStudy, looks: Looks) -> list[str]:
+    rules = looks.windows.loc[looks.windows["anaphor"] == 1, "rule"]
+    switched = (rules == "after-previous").sum()
+    if loaded.study.settings.gaze.window != "auto" or not switched:
+        return []
+    return [
+        f"In {switched:,} of {len(rules):,} trials the annotator did not answer while reading, so "
+        "windows open after the previous answer; `rule` in windows.csv says which."
+    ]
+
+
+def _finish(
+    command: str, loaded: LoadedStudy, result: StudyResult, folder: ResultsFolder | None
+) -> StudyResult:
+    result.warnings = loaded.faults.messages("warning")
+    if folder:
+        write_results(command, loaded, result, folder)
+        if command == "run":
+            Cache(folder.cache).keep_only(loaded.gathered.cache_keys)
+    for message in result.warnings:
+        warnings.warn(message, InputWarning, stacklevel=3)
+    return result

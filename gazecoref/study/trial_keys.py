@@ -1,0 +1,66 @@
+"""Gives each row its participant, trial, document and trial variables."""
+
+import numpy as np
+import pandas as pd
+
+from gazecoref.gaze.looks import Looks
+from gazecoref.study.loading import LoadedStudy
+
+_LEADING = ("participant", "trial", "document", "condition")
+_MENTION_COLUMN = {"windows": "anaphor", "profiles": "anaphor", "answers": "mention"}
+
+
+def look_tables(
+    loaded: LoadedStudy, looks: Looks, mentions: pd.DataFrame
+) -> dict[str, pd.DataFrame]:
+    """Return the looks' tables with `trial_key`, and the page that their mention is on."""
+    keys = ["participant", "document"]
+    trials = pd.MultiIndex.from_frame(loaded.trials[keys])
+    tables = {}
+    for name, table in looks._asdict().items():
+        trial_key = loaded.trials.index[trials.get_indexer(pd.MultiIndex.from_frame(table[keys]))]
+        first_rows = np.searchsorted(mentions["trial_key"].to_numpy(), trial_key)
+        page = mentions["page"].array.take(first_rows + table[_MENTION_COLUMN[name]].to_numpy() - 1)
+        tables[name] = table.drop(columns=keys).assign(page=page, trial_key=trial_key)
+    return tables
+
+
+def with_trial_keys(
+    loaded: LoadedStudy, tables: dict[str, pd.DataFrame]
+) -> dict[str, pd.DataFrame]:
+    """Replace each table's `trial_key` by the columns that name and describe its trial.
+
+    They are categorical, as they repeat for every word and fixation. A trial variable with the
+    name of another column gets the prefix `var_`.
+    """
+    trials, variables = loaded.gathered.trials, loaded.gathered.variables
+    about = {name: trials[name] for name in ("participant", "trial", "document", "recording")}
+    taken = {*about, *(name for table in tables.values() for name in table)}
+    for name, values in variables.dropna(axis="columns", how="all").items():
+        if name in about and values.dropna().eq(about[name].astype("str")[values.notna()]).all():
+            continue
+        while name in taken:
+            name = f"var_{name}"
+        taken.add(name)
+        about[name] = values
+    columns = {
+        name: values.to_numpy(np.int32) if name == "trial" else pd.Categorical(values)
+        for name, values in about.items()
+    }
+    keyed = {}
+    for stem, table in tables.items():
+        rows = table["trial_key"].to_numpy()
+        is_used = np.bincount(rows, minlength=len(trials)) > 0
+        own = {name: table[name] for name in table if name not in (*about, "trial_key")}
+        taken_rows = {
+            # Without the values of trials that are left out, which would come back as empty groups.
+            name: (
+                values
+                if name == "trial"
+                else values.set_categories(values[is_used].remove_unused_categories().categories)
+            ).take(rows)
+            for name, values in columns.items()
+        }
+        leading = {name: taken_rows.pop(name) for name in _LEADING if name in taken_rows}
+        keyed[stem] = pd.DataFrame(leading | own | taken_rows, copy=False)
+    return keyed

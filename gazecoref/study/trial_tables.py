@@ -1,0 +1,166 @@
+"""The tables with rows for every trial: fixations, saccades, reading measures and looks."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gazecoref.gaze.cleaning import FLAGS, kept_fixations
+from gazecoref.gaze.looks import Looks, find_looks
+from gazecoref.gaze.measures import region_measures
+from gazecoref.gaze.saccades import KINDS, text_saccades
+from gazecoref.study.gathering import Batch
+from gazecoref.study.loading import LoadedStudy
+from gazecoref.study.shown_texts import ShownText
+
+# Inside the package 0 stands for none. Users get a missing value.
+_ZERO_IS_NONE = (
+    *("word", "mention", "line", "raw_line", "page", "sentence", "chain"),
+    *("from_word", "to_word", "from_mention", "to_mention"),
+)
+_FIXATION_COLUMNS = [
+    *("trial_key", "page", "start", "duration", "x", "y", "line", "word", "label", "mention"),
+    *("character", "y_corrected", "raw_line", "pupil", "near_blink", "flag", "merged_duration"),
+]
+
+Integers = NDArray[np.int64]
+
+
+class _Regions:
+    """One kind of region of every shown text, from which each trial gets its own rows."""
+
+    def __init__(self, texts: list[ShownText], spans: Callable[[ShownText], pd.DataFrame]) -> None:
+        parts = [_located(spans(text), text) for text in texts]
+        self._sizes = np.array([len(part) for part in parts])
+        self.starts = np.cumsum(self._sizes) - self._sizes
+        self.table = pd.concat(parts, ignore_index=True)
+        for name in self.table.select_dtypes(exclude="number"):
+            self.table[name] = self.table[name].astype("str").astype("category")
+
+    def of_trials(self, text_key: Integers) -> pd.DataFrame:
+        sizes = self._sizes[text_key]
+        trial_key = np.repeat(np.arange(len(text_key)), sizes)
+        rows = (
+            np.arange(len(trial_key))
+            + (self.starts[text_key] - np.cumsum(sizes) + sizes)[trial_key]
+        )
+        return self.table.take(rows).reset_index(drop=True).assign(trial_key=trial_key)
+
+
+def _located(spans: pd.DataFrame, text: ShownText) -> pd.DataFrame:
+    first, last = (spans[name].to_numpy(np.int32) for name in ("first_word", "last_word"))
+    labels, boxes = text.text_map.labels, text.boxes
+    shown = [" ".join(labels[a - 1 : b]) for a, b in zip(first, last, strict=True)]
+    unknown = np.zeros(len(spans), np.int32)
+    return spans.assign(
+        label=pd.array(shown, dtype="str"),
+        length=np.array([len(label) or np.nan for label in shown], np.float32),
+        sentence=text.text_map.word_sentence[first],
+        page=unknown + 1 if boxes is None else boxes["page"].to_numpy(np.int32)[first - 1],
+        line=unknown if boxes is None else boxes["line"].to_numpy(np.int32)[first - 1],
+    )
+
+
+def _words(text: ShownText) -> pd.DataFrame:
+    word = np.arange(1, len(text.text_map.labels) + 1, dtype=np.int32)
+    mention = text.text_map.word_mention[1:]
+    return pd.DataFrame({"word": word, "first_word": word, "last_word": word, "mention": mention})
+
+
+def _mentions(text: ShownText) -> pd.DataFrame:
+    document, text_map = text.document, text.text_map
+    size = len(text_map.first_word)
+    return pd.DataFrame(
+        {
+            "mention": np.arange(1, size + 1, dtype=np.int32),
+            "text": pd.array(
+                [document.span_text(m) for m in document.mentions] if document else [], "str"
+            ),
+            "chain": np.array((document and document.chains) or [0] * size, np.int32),
+            "first_word": text_map.first_word,
+            "last_word": text_map.last_word,
+        }
+    )
+
+
+def trial_tables(loaded: LoadedStudy) -> tuple[dict[str, pd.DataFrame], Looks]:
+    """Return the tables, each with the `trial_key` of its rows, and the looks by themselves.
+
+    The study's batches are used up, so that its fixations are in memory only once.
+    """
+    kinds = {"words": _Regions(loaded.texts, _words)}
+    if loaded.documents:
+        kinds["mentions"] = _Regions(loaded.texts, _mentions)
+    if (named := loaded.regions) is not None:
+        by_name = named.set_index("document")
+        kinds["regions"] = _Regions(
+            loaded.texts, lambda text: by_name[by_name.index == text.name].reset_index(drop=True)
+        )
+    parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
+    while loaded.gathered.batches:
+        for name, table in _batch_tables(loaded.gathered.batches.pop(0), loaded, kinds):
+            parts[name].append(table)
+    tables = {name: pd.concat(parts.pop(name), ignore_index=True) for name in list(parts)}
+    looks = Looks(*(tables[name] for name in Looks._fields))
+    for name in Looks._fields:
+        del tables[name]
+    return tables, looks
+
+
+def _batch_tables(
+    batch: Batch, loaded: LoadedStudy, kinds: dict[str, _Regions]
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    settings = loaded.study.settings
+    trials = loaded.trials.loc[batch.first_trial : batch.first_trial + batch.trial_count - 1]
+    if trials.empty:
+        return
+    study_keys, text_key = trials.index.to_numpy(np.int32), trials["text_key"].to_numpy()
+    fixations = _of_trials(batch.fixations, study_keys - batch.first_trial)
+    words, word = kinds["words"], fixations["word"].to_numpy()
+    # Row -1 of an extended column is for the fixations on no word.
+    word_row = np.where(word > 0, words.starts[text_key][fixations["trial_key"]] + word - 1, -1)
+    fixations["mention"] = np.append(words.table["mention"].to_numpy(), np.int32(0))[word_row]
+    kept = kept_fixations(fixations)
+
+    def finished(table: pd.DataFrame) -> pd.DataFrame:
+        for name in (name for name in _ZERO_IS_NONE if name in table):
+            values = table[name].to_numpy(np.int32)
+            table[name] = pd.arrays.IntegerArray(values, values == 0)
+        return table.assign(trial_key=study_keys[table["trial_key"].to_numpy()])
+
+    fixations = fixations.assign(
+        label=words.table["label"].array.take(word_row, allow_fill=True),
+        y_corrected=fixations["y_corrected"].round(2),
+        near_blink=fixations["near_blink"].astype("Int8"),
+        flag=fixations["flag"].cat.set_categories(FLAGS[1:]),
+    )
+    yield "fixations", finished(fixations[_FIXATION_COLUMNS])
+
+    saccades = text_saccades(kept, trials, [text.boxes for text in loaded.texts])
+    saccades.insert(1, "page", kept["page"].to_numpy()[1:][np.diff(kept["trial_key"]) == 0])
+    saccades["kind"] = saccades["kind"].astype(pd.CategoricalDtype(KINDS))
+    yield "saccades", finished(saccades)
+
+    labels = [loaded.texts[key].text_map.labels for key in text_key]
+    for name, kind in kinds.items():
+        regions = kind.of_trials(text_key)
+        table = region_measures(
+            kept, regions, conventions=settings.measures.conventions, labels=labels
+        )
+        yield (
+            name,
+            finished(table.drop(columns=["first_word", "last_word"] if name == "words" else [])),
+        )
+
+    events = _of_trials(loaded.annotations, study_keys)
+    text_maps = [text.text_map for text in loaded.texts]
+    looks = find_looks(kept, events, trials, text_maps, settings.gaze, task=settings.task)
+    yield from looks._asdict().items()
+
+
+def _of_trials(table: pd.DataFrame, keys: NDArray[np.int32]) -> pd.DataFrame:
+    """Return the rows of some trials, with `trial_key` as the trial's place among them."""
+    place = pd.Index(keys).get_indexer(table["trial_key"])
+    return table.assign(trial_key=place)[place >= 0].reset_index(drop=True)

@@ -1,0 +1,33 @@
+"""Writes a study's result files as one set."""
+
+import json
+from pathlib import Path
+
+from gazecoref.io.output import write_csv, write_text
+from gazecoref.study.loading import LoadedStudy
+from gazecoref.study.provenance import provenance
+from gazecoref.study.result import StudyResult
+from gazecoref.study.results_folder import PROVENANCE, ResultsFolder
+
+REPORT = "report.html"
+
+
+def write_results(
+    command: str, loaded: LoadedStudy, result: StudyResult, folder: ResultsFolder
+) -> None:
+    """Replace the folder's earlier results, if any, by these."""
+    output = loaded.study.settings.output
+    with folder.replacing(map(Path, loaded.hashes)) as new:
+        for stem, table in result.tables.items():
+            write_csv(table, new / f"{stem}.csv")
+            if output.parquet:
+                table.to_parquet(new / f"{stem}.parquet", index=False)
+        if "benchmark" in result.tables:
+            from gazecoref.analysis.tables import to_latex, to_markdown
+
+            simulated = result.source == "simulated"
+            write_text(to_markdown(result["benchmark"], simulated=simulated), new / "benchmark.md")
+            write_text(to_latex(result["benchmark"], simulated=simulated), new / "benchmark.tex")
+        record = provenance(command, loaded, result, [path.name for path in new.iterdir()])
+        write_text(json.dumps(record, indent=2, ensure_ascii=False) + "\n", new / PROVENANCE)
+    result.folder = folder.path

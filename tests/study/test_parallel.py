@@ -1,0 +1,69 @@
+"""Several processes and a Dask cluster, on loopback, give what one process gives."""
+
+import threading
+import time
+
+import distributed
+import pytest
+
+import gazecoref
+from gazecoref.collect.demo import write_demo
+from tests.study.builders import result_bytes
+from tests.support import cli
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    folder = write_demo(tmp_path_factory.mktemp("study"), participants=6, samples=False)
+    with (folder / "study.toml").open("a", encoding="utf-8") as settings:
+        settings.write('[benchmark]\nmodels = ["baseline"]\ncurve_draws = 0\n')
+    gazecoref.run(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(host="127.0.0.1", **options) as started,
+        distributed.Client(started, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def test_jobs(study, tmp_path):
+    assert cli("run", study, "--out", tmp_path, "--jobs", 2).exit_code == 0
+
+    assert result_bytes(tmp_path) == result_bytes(study / "results")
+
+
+def test_a_cluster_whose_worker_is_killed_midway(study, cluster, tmp_path):
+    nanny = cluster.cluster.workers[0]
+    victim, killed = nanny.process.process, []
+
+    def kill_when_busy():
+        deadline = time.monotonic() + 120
+        while time.monotonic() < deadline and not killed:
+            if cluster.processing().get(nanny.worker_address):
+                killed.append(cluster.sync(victim.kill))
+            time.sleep(0.02)
+
+    killer = threading.Thread(target=kill_when_busy)
+    killer.start()
+    done = cli("run", study, "--out", tmp_path, "--scheduler", cluster.scheduler.address)
+    killer.join()
+
+    assert (done.exit_code, len(killed), victim.is_alive()) == (0, 1, False)
+    assert result_bytes(tmp_path) == result_bytes(study / "results")
+
+
+def test_convert_on_a_cluster(study, cluster, tmp_path):
+    files = sorted(study.glob("recordings/*.asc"))[:3]
+    gazecoref.convert(files, to="parquet", out=tmp_path / "serial")
+
+    gazecoref.convert(
+        files, to="parquet", out=tmp_path / "dask", scheduler=cluster.scheduler.address
+    )
+
+    assert len(result_bytes(tmp_path / "dask")) == 3
+    assert result_bytes(tmp_path / "dask") == result_bytes(tmp_path / "serial")

@@ -1,0 +1,198 @@
+"""A second run is never stale, and a failed one never harms the first one's results."""
+
+import errno
+import itertools
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import gazecoref
+from gazecoref import InputError
+from gazecoref.study import benchmarking, cache, reading_files
+from gazecoref.study.results_folder import ResultsFolder
+from tests.study.builders import (
+    WORKED_CASE,
+    B,
+    D,
+    area_lines,
+    asc,
+    box_table,
+    conllu,
+    result_bytes,
+    trial,
+    write_study,
+)
+
+PAIRS = [(2, 1), (3, 1), (3, 2), (4, 1), (4, 2), (4, 3)]
+SETTINGS = (
+    'interest_areas = "lab"\n[output]\nreport = false\n[benchmark]\nmodels = ["scores.csv"]\n'
+)
+AREAS = "\n".join(area_lines())
+SHIFTED = AREAS.replace("1 100 100 200", "1 0 100 100").replace("2 200 100", "2 100 100")
+FROM_FILE = ["TRIALID 1", "!V IAREA FILE aoi/1.ias"]
+
+
+def scores(positive):
+    rows = [f"d1,{a},{c},{1 if (a, c) == positive else -1}" for a, c in PAIRS]
+    return "\n".join(["document,anaphor,candidate,score", *rows])
+
+
+FILES = {
+    "recordings/p1.asc": asc(trial(before=FROM_FILE)),
+    "recordings/p2.asc": asc(trial(before=["TRIALID 1"], at=20_000)),
+    "lab/aoi/1.ias": AREAS,
+    "stimuli/boxes.csv": box_table(),
+    "scores.csv": scores((4, 1)),
+}
+CHANGES = {
+    "recording": ({"recordings/p1.asc": FILES["recordings/p1.asc"].replace("150.0", "250.0")}, ""),
+    "new recording": ({"recordings/p3.asc": asc(trial([D, B, "ANNOTATE m4 2"]))}, ""),
+    "area file": ({"lab/aoi/1.ias": SHIFTED}, ""),
+    "nearer area file": ({"recordings/aoi/1.ias": SHIFTED}, ""),
+    "boxes": ({"stimuli/boxes.csv": box_table().replace(",100,100,200", ",0,100,100")}, ""),
+    "chains": ({"texts/d1.conllu": conllu().replace("(e2)", "(e1)")}, ""),
+    "model file": ({"scores.csv": scores((4, 2))}, ""),
+    "count": ({}, '[gaze]\ncount = "direct"'),
+    "pattern": ({}, r"[messages]" + "\n" + r"annotation = 'ANNOTATE m(?P<mention>\d)'"),
+    "cleaning": ({}, "[cleaning]\nmerge_runs_below = 1\nbefore_onset = false"),
+    "pruners": ({}, 'pruners = ["none", "gaze"]'),
+}
+
+
+@pytest.mark.filterwarnings("ignore::gazecoref.errors.InputWarning")
+@pytest.mark.parametrize("change", CHANGES)
+def test_after_a_change_a_second_run_equals_a_fresh_one(tmp_path, change):
+    files, settings = CHANGES[change]
+    before = result_bytes(gazecoref.run(write_study(tmp_path, FILES, SETTINGS)).folder)
+    times = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.*")}
+    write_study(tmp_path, FILES | files, SETTINGS + settings)
+    for path, time in times.items():
+        os.utime(path, ns=(time, time))
+
+    again = result_bytes(gazecoref.run(tmp_path).folder)
+
+    assert again == result_bytes(gazecoref.run(tmp_path, tmp_path / "fresh").folder)
+    assert (again != before) == (change != "cleaning")
+
+
+@pytest.fixture
+def work(monkeypatch):
+    """The names of the files that were really read, and a mark for each benchmark."""
+    done = []
+    read, score = reading_files.extract_recording, benchmarking.benchmark
+
+    def reading(source, faults):
+        done.append(source.name)
+        return read(source, faults)
+
+    def scoring(*arguments, **options):
+        done.append("benchmark")
+        return score(*arguments, **options)
+
+    monkeypatch.setattr(reading_files, "extract_recording", reading)
+    monkeypatch.setattr(benchmarking, "benchmark", scoring)
+    return done
+
+
+def test_only_what_changed_is_redone(tmp_path, work, monkeypatch):
+    def redone(files=None, settings=""):
+        work.clear()
+        gazecoref.run(write_study(tmp_path, FILES | (files or {}), SETTINGS + settings))
+        return list(work)
+
+    everything = ["p1.asc", "p2.asc", "benchmark"]
+    assert redone() == everything
+    assert redone() == []
+    assert redone(settings='[gaze]\ncount = "direct"') == ["benchmark"]
+    assert redone(CHANGES["recording"][0]) == ["p1.asc", "benchmark"]
+    monkeypatch.setattr(cache, "code_hash", lambda: "another version")
+    assert redone() == everything
+    monkeypatch.setattr(cache, "library_versions", lambda: {"numpy": "99"})
+    assert redone() == everything
+    for entry in tmp_path.glob("results/.gazecoref/cache/*.zip"):
+        entry.write_bytes(entry.read_bytes()[:100])
+    assert redone() == everything
+
+
+def test_warnings_come_again_from_the_cache(tmp_path):
+    steps = [*WORKED_CASE, "ANNOTATE m4 1", "ANNOTATE 3"]
+    study = write_study(tmp_path, {"recordings/p1.asc": asc(trial(steps))})
+
+    for _ in range(2):
+        with pytest.warns(gazecoref.InputWarning, match="do not match"):
+            gazecoref.profile(study)
+
+
+def test_a_full_disk_leaves_the_earlier_results_whole(tmp_path, monkeypatch):
+    folder = gazecoref.profile(write_study(tmp_path)).folder
+    before = result_bytes(folder)
+    write_study(tmp_path, settings='[gaze]\ncount = "direct"')
+
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("gazecoref.study.writing.write_text", full)
+    with pytest.raises(OSError, match="No space"):
+        gazecoref.profile(tmp_path)
+
+    assert result_bytes(folder) == before
+
+
+def replace_results(path, content, names):
+    folder = ResultsFolder(path)
+    with folder.claimed(), folder.replacing([]) as new:
+        for name in names:
+            (new / name).write_text(content, encoding="utf-8")
+        listing = '{"result_files": [' + ", ".join(f'"{name}"' for name in names) + "]}"
+        (new / "provenance.json").write_text(listing, encoding="utf-8")
+
+
+def test_a_kill_at_any_step_of_the_swap_never_mixes_old_and_new(tmp_path, monkeypatch):
+    results, moments = tmp_path / "results", itertools.count()
+    replace_results(results, "old", ["a.csv", "b.csv"])
+    (results / "notes.txt").write_text("mine", encoding="utf-8")
+    rename = Path.rename
+
+    def photographed(path, target):
+        rename(path, target)
+        shutil.copytree(results, tmp_path / f"killed-{next(moments)}", ignore=lambda *_: ["lock"])
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "rename", photographed)
+        replace_results(results, "new", ["b.csv", "c.csv"])
+
+    old = {"a.csv": b"old", "b.csv": b"old", "notes.txt": b"mine"}
+    new = {"b.csv": b"new", "c.csv": b"new", "notes.txt": b"mine"}
+    killed = sorted(tmp_path.glob("killed-*"))
+    assert len(killed) == 6
+    for folder in killed:
+        assert not {b"old", b"new"} <= set(result_bytes(folder).values())
+        with ResultsFolder(folder).claimed():
+            assert result_bytes(folder) == (new if folder == killed[-1] else old)
+
+
+def test_profile_after_run_leaves_no_stale_benchmark(tmp_path):
+    folder = gazecoref.run(write_study(tmp_path, FILES, SETTINGS)).folder
+
+    gazecoref.profile(tmp_path)
+
+    assert not list(folder.glob("benchmark.*"))
+
+
+def test_a_users_file_in_the_results_folder_is_not_overwritten(tmp_path):
+    write_study(tmp_path, {"out/words.csv": "mine"})
+
+    with pytest.raises(InputError, match="not an earlier result"):
+        gazecoref.profile(tmp_path, tmp_path / "out")
+
+    assert result_bytes(tmp_path / "out") == {"words.csv": b"mine"}
+
+
+def test_two_runs_cannot_share_a_folder(tmp_path):
+    with (
+        ResultsFolder(tmp_path / "results").claimed(),
+        pytest.raises(InputError, match="another run"),
+    ):
+        gazecoref.profile(write_study(tmp_path))
