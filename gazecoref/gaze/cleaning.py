@@ -82,7 +82,7 @@ def clean(
     if settings.max_duration is not None:
         mark(duration > settings.max_duration, _LONG)
     if settings.near_blink:
-        mark(fixations["near_blink"].fillna(False).to_numpy(bool), _BLINK)
+        mark(fixations["near_blink"].to_numpy(float, na_value=np.nan) == 1, _BLINK)
     return fixations.assign(flag=pd.array(FLAGS, dtype="str").take(flag), merged_duration=duration)
 
 

@@ -34,6 +34,7 @@ class ExclusionSettings(BaseModel):
 
     participants: tuple[str, ...] = ()
     documents: tuple[str, ...] = ()
+    incomplete: bool = False
     max_validation_mean: float | None = Field(default=None, ge=0)
     max_validation_max: float | None = Field(default=None, ge=0)
     max_drift_offset: float | None = Field(default=None, ge=0)
@@ -58,8 +59,8 @@ def apply_exclusions(
     """Apply the rules in order to a whole study's trials.
 
     `quality` has `participant`, `document`, the columns of `trial_quality` and `fixation_quality`,
-    and `unsure`. A trial whose figure is unknown passes that rule, with a warning. Trials that
-    already have a reason in a column `excluded` keep it, and are counted first.
+    `unsure` and `complete`. A trial whose figure is unknown passes that rule, with a warning.
+    Trials that already have a reason in a column `excluded` keep it, and are counted first.
     """
     settings = settings or ExclusionSettings()
     reasons = np.full(len(quality), "", dtype=object)
@@ -84,7 +85,7 @@ def apply_exclusions(
         exclude(rule, limit, breaks)
     if settings.max_excluded_trials is not None:
         # Only poor data count against a participant: not a repeat, nor a document left out for all.
-        is_poor = np.isin(reasons, [*_LIMITS, "unsure_lines"])
+        is_poor = np.isin(reasons, [*_LIMITS, "incomplete", "unsure_lines"])
         judged = np.bincount(participant, is_poor | (reasons == ""))
         share = np.bincount(participant, is_poor) / np.maximum(judged, 1)
         too_many = share[participant] > settings.max_excluded_trials
@@ -113,6 +114,8 @@ def _broken_rules(
                     f"{column}. Correct its spelling in study.toml, or remove it."
                 )
             yield rule, None, quality[column].isin(listed).to_numpy()
+    if settings.incomplete:
+        yield "incomplete", None, quality["complete"].to_numpy(float, na_value=np.nan) == 0
     for rule, column in _LIMITS.items():
         if (limit := getattr(settings, rule)) is not None:
             figure = quality.reindex(columns=[column])[column].to_numpy(float, na_value=np.nan)
@@ -125,4 +128,4 @@ def _broken_rules(
                 )
             yield rule, limit, figure < limit if rule.startswith("min") else figure > limit
     if settings.unsure_lines:
-        yield "unsure_lines", None, quality["unsure"].fillna(False).to_numpy(bool)
+        yield "unsure_lines", None, quality["unsure"].to_numpy(float, na_value=np.nan) == 1

@@ -11,7 +11,7 @@ from gazecoref.errors import InputWarning
 from gazecoref.io.dataviewer import AREA_HEADINGS
 from gazecoref.io.named_columns import read_named_columns
 from gazecoref.io.source import StrPath
-from gazecoref.io.tables import numbers, refuse_rows, texts, whole_numbers
+from gazecoref.io.tables import identifiers, numbers, refuse_rows, texts, whole_numbers
 
 _EDGES = ("left", "top", "right", "bottom")
 _REQUIRED = ("document", "word", "label", *_EDGES)
@@ -30,7 +30,7 @@ def read_box_table(
     table = read_named_columns(path, _HEADINGS, columns, required=_REQUIRED)
     boxes = pd.DataFrame(
         {
-            "document": texts(table, "document"),
+            "document": identifiers(table, "document"),
             "word": whole_numbers(table, "word", minimum=0),
             "label": texts(table, "label", allow_empty=True),
             **{edge: numbers(table, edge) for edge in _EDGES},

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import warnings
+from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,7 @@ from gazecoref.errors import InputError, InputWarning
 from gazecoref.io.source import StrPath
 
 Cells = tuple[list[pa.ChunkedArray], NDArray[np.int64]]
+Row = tuple[int, list[str]]
 
 _QUOTED = r'^"(?:[^"]|"")*"$'
 _BARE = r"^(?:NA|\.|[-+.,\deE]*)$"  # What writers leave unquoted although they quote all text.
@@ -30,8 +32,10 @@ def split_rows(body: str, separator: str, width: int, *, first_line: int, path: 
     """
     data = body.encode()
     has_quotes = '"' in body
-    columns = _read_regular(data, separator, width, quote=False)
-    if columns is None and has_quotes and _is_quoted_properly(data, separator):
+    # Each empty line would be given all the cells of a row.
+    is_dense = data.count(b"\n") * width <= 2 * len(data)
+    columns = _read_regular(data, separator, width, quote=False) if is_dense else None
+    if columns is None and is_dense and has_quotes and _is_quoted_properly(data, separator):
         bare_na = _quotes_all_text(body, separator)
         columns = _read_regular(data, separator, width, quote='"', bare_na=bare_na)
         has_quotes = columns is None
@@ -91,9 +95,10 @@ def _read_irregular(
     body: str, separator: str, width: int, first_line: int, path: StrPath
 ) -> tuple[list[pa.ChunkedArray], NDArray[np.int64], bool]:
     """Read rows of uneven length, or with line breaks in cells. Also say if quotes remain."""
-    quoted_rows = _quoted_rows(body, separator, width)
-    rows = quoted_rows or list(enumerate(line.split(separator) for line in body.split("\n")))
-    rows = [(line + first_line, row) for line, row in rows if "".join(row).strip()]
+    rows = _filled(enumerate(line.rstrip("\n").split(separator) for line in io.StringIO(body)))
+    is_even = all(len(row) == width for _, row in rows)
+    quoted_rows = [] if is_even or '"' not in body else _quoted_rows(body, separator, width)
+    rows = [(line + first_line, row) for line, row in _filled(quoted_rows) or rows]
     for line, row in rows:
         if "".join(row[width:]).strip():
             raise InputError(
@@ -102,9 +107,11 @@ def _read_irregular(
                 "any quotation mark inside such a cell."
             )
     if short := [line for line, row in rows if len(row) < width]:
+        fault = f"{path}, line {short[0]}: has fewer cells than the header ({len(short):,} in all)."
+        if len(rows) * width > 2 * len(body) + width:
+            raise InputError(f"{fault} Use the header's separator in every row.")
         warnings.warn(
-            f"{path}: {len(short):,} rows have fewer cells than the header, the first on line "
-            f"{short[0]}. Their last cells are read as empty; check that the file is whole.",
+            f"{fault} The last cells are read as empty; check that the file is whole.",
             InputWarning,
             stacklevel=2,
         )
@@ -115,16 +122,21 @@ def _read_irregular(
     return columns, np.array([line for line, _ in rows], dtype=np.int64), not quoted_rows
 
 
-def _quoted_rows(body: str, separator: str, width: int) -> list[tuple[int, list[str]]]:
+def _filled(rows: Iterable[Row]) -> list[Row]:
+    return [(line, row) for line, row in rows if "".join(row).strip()]
+
+
+def _quoted_rows(body: str, separator: str, width: int) -> list[Row]:
     """Return each row with its line from 0, or nothing if the quotes cannot be quoting."""
     reader = csv.reader(io.StringIO(body), delimiter=separator, skipinitialspace=True, strict=True)
-    rows, line = [], 0
+    rows, line, is_trusted = [], 0, _quotes_all_text(body, separator)
     try:
         for row in reader:
-            spans_lines = reader.line_num > line + 1
-            if spans_lines and any("\n" in c and c.count(separator) >= width - 1 for c in row):
+            is_suspect = reader.line_num > line + 1 and not is_trusted
+            if is_suspect and any("\n" in c and c.count(separator) >= width - 1 for c in row):
                 return []
-            rows.append((line, row))
+            if row:
+                rows.append((line, row))
             line = reader.line_num
     except csv.Error:
         return []

@@ -12,7 +12,14 @@ from gazecoref.errors import InputError, InputWarning
 from gazecoref.io import dataviewer
 from gazecoref.io.named_columns import read_named_columns
 from gazecoref.io.source import StrPath
-from gazecoref.io.tables import MISSING, missing_columns, numbers, refuse_rows, texts, whole_numbers
+from gazecoref.io.tables import (
+    identifiers,
+    missing_columns,
+    numbers,
+    refuse_rows,
+    texts,
+    whole_numbers,
+)
 
 _NAMES = (
     *("participant", "document", "duration", "start", "x", "y", "word", "label", "page"),
@@ -55,7 +62,7 @@ def read_fixation_table(
     table = read_named_columns(path, _HEADINGS, columns, required=["participant", "document"])
     if not ("word" in table or ("x" in table and "y" in table)):
         raise missing_columns(path, "word, or x and y", list(table))
-    ids = {name: texts(table, name) for name in ("participant", "document")}
+    ids = {name: identifiers(table, name) for name in ("participant", "document")}
     fixations = pd.DataFrame(ids | {"duration": _durations(table)})
     for name in ("start", "x", "y"):
         if name in table:
@@ -152,9 +159,18 @@ def _trial_variables(table: pd.DataFrame, trial: NDArray[np.int64]) -> list[pd.S
         if cells.dtype == object and not cells.map(pd.api.types.is_scalar).all():
             continue
         codes = cells.factorize()[0]
-        if (codes == codes[first_row][trial]).all():
+        changes = np.flatnonzero(codes != codes[first_row][trial])
+        if not changes.size:
             values = texts(table, name, allow_empty=True)
-            variables.append(values.mask(values.isin(MISSING[:2])))
+            variables.append(values.mask(values.isin(["", "."])))
+        elif len(pd.unique(trial[changes])) <= len(first_row) / 2:
+            warnings.warn(
+                f"{table.attrs['path']}, {table.index.name} {table.index[changes[0]]}: {name} "
+                "changes within a trial, so it is left out of the trial variables. Correct the "
+                "cell or, if this is a second reading, add a column `trial`.",
+                InputWarning,
+                stacklevel=3,
+            )
     return variables
 
 

@@ -3,14 +3,14 @@
 import pandas as pd
 
 from gazecoref.io.source import StrPath
-from gazecoref.io.tables import read_table, refuse_rows, texts, whole_numbers
+from gazecoref.io.tables import identifiers, read_table, refuse_rows, whole_numbers
 
 
 def read_region_table(path: StrPath) -> pd.DataFrame:
     """Return `document`, `region`, `first_word` and `last_word` (from 1, both included)."""
     table = read_table(path, required=["document", "region", "first_word", "last_word"])
     regions = pd.DataFrame(
-        {name: texts(table, name) for name in ("document", "region")}
+        {name: identifiers(table, name) for name in ("document", "region")}
         | {name: whole_numbers(table, name) for name in ("first_word", "last_word")}
     )
     is_backwards = regions["last_word"] < regions["first_word"]

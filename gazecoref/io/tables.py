@@ -6,7 +6,8 @@ give one column its type, and `refuse_rows` reports any other fault with its lin
 
 import csv
 import re
-from collections import Counter
+import unicodedata
+import warnings
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -15,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
-from gazecoref.errors import InputError
+from gazecoref.errors import InputError, InputWarning
 from gazecoref.io.delimited import split_rows
 from gazecoref.io.source import MAX_TABLE_BYTES, StrPath, decode, format_suffix, read_bytes
 
@@ -27,7 +28,7 @@ MISSING = ("", ".", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "nul
 _SEPARATORS = "\t,;| "
 _MAX_HEADER_CHARACTERS = 1 << 20
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+_NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 
 Spellings = Mapping[str, Sequence[str]]
 
@@ -162,7 +163,7 @@ def _find_columns(
 
 def missing_columns(path: StrPath, names: str, headings: Sequence[str]) -> InputError:
     """Return the error for a table that lacks columns."""
-    shown = ", ".join(repr(heading[:40]) for heading in Counter(headings[:60]))
+    shown = ", ".join(repr(heading[:40]) for heading in headings[:60])
     return InputError(
         f"{path}: has no column named {names}. Its columns are {shown}. "
         "Add or rename the column in the header row."
@@ -207,6 +208,25 @@ def texts(table: pd.DataFrame, column: str, *, allow_empty: bool = False) -> pd.
     if not allow_empty:
         refuse_rows(table, pc.equal(values, "").to_numpy(), column, "but is needed. Fill it in.")
     return pd.Series(values, index=table.index, dtype="str", name=column)
+
+
+def identifiers(table: pd.DataFrame, column: str) -> pd.Series:
+    """Return a column of names, with a warning if two look like spellings of one."""
+    names = texts(table, column)
+    seen: dict[str, str] = {}
+    for name in names.unique():
+        first = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().lstrip("0"), name)
+        if first != name:
+            row = table.index[(names == name).argmax()]
+            warnings.warn(
+                f"{table.attrs['path']}, {table.index.name} {row}: the {column} {name!r} differs "
+                f"from {first!r} only in case, leading zeros or encoding. They count as two; "
+                "if they are one, spell them alike.",
+                InputWarning,
+                stacklevel=2,
+            )
+            break
+    return names
 
 
 def numbers(
