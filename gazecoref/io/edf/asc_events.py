@@ -1,13 +1,13 @@
 """Everything but samples as the lines of an ASC file."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from gazecoref.io.edf.asc_samples import MISSING_CELL, written_eyes
+from gazecoref.io.edf.asc_samples import number_cells, written_eyes
 from gazecoref.io.edf.blocks import Block
 from gazecoref.io.edf.event_columns import (
     amplitudes,
@@ -134,9 +134,3 @@ def _amplitude_cells(saccades: Records) -> list[str]:
     """edf2asc computes with its filler for a missing position, and prints millions of degrees."""
     degrees = np.nan_to_num(amplitudes(saccades, missing=VENDOR_MISSING)).tolist()
     return [f"\t{size:7.2f}" if size < 10_000 else f"\t{size:7.2g}" for size in degrees]
-
-
-def number_cells(values: Iterable[float], decimals: int) -> list[str]:
-    """Return each value as a tab and a right-aligned number, or the dot that means missing."""
-    cell = f"\t%7.{decimals}f"
-    return [MISSING_CELL if math.isnan(value) else cell % value for value in values]

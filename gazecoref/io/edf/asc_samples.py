@@ -1,10 +1,12 @@
 """Samples as the lines of an ASC file.
 
-Every stored value has 16 bits, so each distinct one is formatted once and then looked up. A line
-is a row of cells, padded with NULs that the writer removes.
+Every stored value has 16 bits, so all are formatted once and then looked up. A line is a row of
+cells, padded with NULs that the writer removes.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,39 +26,11 @@ from gazecoref.io.edf.options import AscOptions
 from gazecoref.io.edf.sample_columns import words
 from gazecoref.io.edf.samples import Samples
 
+Cells = NDArray[np.bytes_]
+
 MISSING_CELL = "\t   ."
 _INTERPOLATED = 0x9000
 _REFLECTION_FLAGS = {"left": (0x0100, 0x0400), "right": (0x0200, 0x0800)}
-
-
-class _Cells:
-    """Looks up the text of 16-bit codes, and formats each the first time that it occurs."""
-
-    def __init__(self, formatter: Callable[[int], str]) -> None:
-        self._formatter = formatter
-        self._known = np.zeros(1 << 16, bool)
-        self._texts = np.zeros(1 << 16, "S1")
-
-    def __call__(self, codes: NDArray[Any]) -> NDArray[np.bytes_]:
-        if len(new := np.unique(codes[~self._known.take(codes)])):
-            texts = np.array([self._formatter(code) for code in new.tolist()], "S")
-            self._texts = self._texts.astype(np.promote_types(self._texts.dtype, texts.dtype))
-            self._texts[new], self._known[new] = texts, True
-        return self._texts.take(codes)
-
-
-def _number(code: int, scale: int) -> str:
-    value = code - (code >> 15 << 16)
-    return MISSING_CELL if value == MISSING else f"\t{value / scale:7.1f}"
-
-
-def _unsigned(code: int) -> str:
-    return f"\t{code:7.1f}"
-
-
-def _letters(code: int, prefix: str, letters: str, flags: tuple[int, ...]) -> str:
-    pairs = zip(letters, flags, strict=True)
-    return prefix + "".join(letter if code & flag else "." for letter, flag in pairs)
 
 
 def written_eyes(block: Block, options: AscOptions) -> list[str]:
@@ -83,91 +57,98 @@ def resolutions(samples: Samples, units: str, eyes: list[str]) -> NDArray[np.flo
     return np.radians((depth + squares.sum(axis=0)) / np.sqrt(depth + squares[::-1]))
 
 
-class SampleLines:
-    """Formats the samples of one file."""
+def sample_lines(
+    samples: Samples,
+    block: Block,
+    in_blink: dict[str, NDArray[np.bool_]],
+    remote: bool,
+    options: AscOptions,
+) -> NDArray[np.void]:
+    """Return a line for each of these samples, which lie in one block."""
+    eyes, units = written_eyes(block, options), written_units(block, samples, options)
+    cells = [_whole_times(samples.times)]
+    if options.float_time:
+        cells.append(np.where(samples.times % 1, b".5", b".0"))
+    for eye in eyes:
+        cells += _eye_cells(samples, eye, units, in_blink[eye])
+    if options.resolution:
+        cells += [_formatted(row, 2) for row in resolutions(samples, units, eyes)]
+    if options.input:
+        cells.append(_formatted(samples.stored("input").view(np.uint16), 1))
+    flags = [_INTERPOLATED]
+    if block.corneal_reflection:
+        flags += [flag for eye in eyes for flag in _REFLECTION_FLAGS[eye]]
+    cells.append(_letters(words(samples, "status"), b"\tICRCR", flags))
+    if remote:
+        cells += _target_cells(samples, len(eyes), options)
+    return np.rec.fromarrays([*cells, np.full(len(samples), b"\n")])
 
-    def __init__(self, options: AscOptions) -> None:
-        self._options = options
-        self._cells: dict[tuple[Any, ...], _Cells] = {}
 
-    def rows(
-        self, samples: Samples, block: Block, in_blink: dict[str, NDArray[np.bool_]], remote: bool
-    ) -> NDArray[np.void]:
-        """Return a line for each of these samples, which lie in one block."""
-        options = self._options
-        eyes, units = written_eyes(block, options), written_units(block, samples, options)
-        cells = self._times(samples.times)
-        for eye in eyes:
-            cells += self._eye(samples, eye, units, in_blink[eye])
-        if options.resolution:
-            cells += self._resolutions(samples, units, eyes)
-        if options.input:
-            cells.append(self._look_up(samples.stored("input"), _unsigned))
-        flags: tuple[int, ...] = (_INTERPOLATED,)
-        if block.corneal_reflection:
-            flags = sum((_REFLECTION_FLAGS[eye] for eye in eyes), flags)
-        letters = "ICRCR"[: len(flags)]
-        cells.append(self._look_up(words(samples, "status"), _letters, "\t", letters, flags))
-        if remote:
-            cells += self._target(samples, len(eyes))
-        cells.append(np.full(len(samples), b"\n"))
-        return np.rec.fromarrays(cells)
+def number_cells(values: Iterable[float], decimals: int) -> list[str]:
+    """Return each value as a tab and a right-aligned number, or the dot that means missing."""
+    cell = f"\t%7.{decimals}f"
+    return [MISSING_CELL if math.isnan(value) else cell % value for value in values]
 
-    def _times(self, times: NDArray[np.float64]) -> list[NDArray[np.bytes_]]:
-        whole = times.astype(np.int64)
-        width = len(str(whole.max()))
-        digits = np.zeros((len(whole), width), np.uint8)
-        rest = whole
-        for place in range(width - 1, -1, -1):
-            shown = rest > 0 if place < width - 1 else True
-            higher = rest // 10
-            digits[:, place] = (rest - higher * 10 + ord("0")) * shown
-            rest = higher
-        cells = [digits.view(f"S{width}")[:, 0]]
-        if self._options.float_time:
-            cells.append(np.where(times == whole, b".0", b".5"))
-        return cells
 
-    def _eye(
-        self, samples: Samples, eye: str, units: str, in_blink: NDArray[np.bool_]
-    ) -> list[NDArray[np.bytes_]]:
-        x, y = map(samples.stored, position_fields(units, eye))
-        pupil = samples.stored(f"pupil_{eye}")
-        lost = in_blink | (x == MISSING)
-        if units == "href":
-            lost |= (x == LOST_HREF) & (y == LOST_HREF)
-        x[lost] = y[lost] = MISSING
-        pupil[lost | (pupil == MISSING)] = 0
-        scale = samples.first_scale if units == "gaze" else 1
-        columns = (x, scale), (y, scale), (pupil, 1)
-        return [self._look_up(values, _number, scale) for values, scale in columns]
+def _formatted(values: NDArray[Any], decimals: int) -> Cells:
+    """For columns that have few distinct values."""
+    distinct, places = np.unique(values, return_inverse=True)
+    return np.array(number_cells(distinct.tolist(), decimals), "S")[places]
 
-    def _resolutions(self, samples: Samples, units: str, eyes: list[str]) -> list[NDArray[Any]]:
-        hundredths = np.nan_to_num(np.rint(resolutions(samples, units, eyes) * 100))
-        cells = []
-        for row in hundredths:
-            distinct, codes = np.unique(row, return_inverse=True)
-            texts = [f"\t{value / 100:7.2f}" if value else MISSING_CELL for value in distinct]
-            cells.append(np.array(texts, "S")[codes])
-        return cells
 
-    def _target(self, samples: Samples, eyes: int) -> list[NDArray[np.bytes_]]:
-        x, y, distance, warnings = samples.target_words()
-        # Two eyes have a group of letters each; the file's one group is written for both.
-        flags = TARGET_FLAGS + TARGET_FLAGS[-4:] * (eyes == 2)
-        letters = "MANCFTBLRTBLRTBLR"[: len(flags)]
-        return [
-            np.full(len(samples), b" "),
-            self._look_up(x, _number, 1),
-            self._look_up(y, _number, 1),
-            self._look_up(distance, _number, TARGET_STEPS_PER_MM),
-            self._look_up(warnings, _letters, "\t" if self._options.tabs else " ", letters, flags),
-        ]
+@lru_cache(maxsize=4)
+def _every_number(scale: int) -> Cells:
+    stored = np.arange(1 << 16).astype(np.int16)
+    values = np.where(stored == MISSING, np.nan, stored / scale)
+    return np.array(number_cells(values.tolist(), 1), "S")
 
-    def _look_up(
-        self, stored: NDArray[Any], formatter: Callable[..., str], *settings: Any
-    ) -> NDArray[np.bytes_]:
-        key = formatter, *settings
-        if key not in self._cells:
-            self._cells[key] = _Cells(lambda code: formatter(code, *settings))
-        return self._cells[key](stored.view(np.uint16))
+
+def _numbers(stored: NDArray[np.int16], scale: int = 1) -> Cells:
+    return _every_number(scale).take(stored.view(np.uint16))
+
+
+def _as_cells(characters: NDArray[np.uint8]) -> Cells:
+    return characters.view(f"S{characters.shape[1]}")[:, 0]
+
+
+def _letters(bits: NDArray[np.uint16], letters: bytes, flags: Sequence[int]) -> Cells:
+    """`letters` is the separator and then each flag's letter."""
+    characters = np.full((len(bits), 1 + len(flags)), ord("."), np.uint8)
+    characters[:, 0] = letters[0]
+    for place, flag in enumerate(flags, 1):
+        characters[bits & flag != 0, place] = letters[place]
+    return _as_cells(characters)
+
+
+def _whole_times(times: NDArray[np.float64]) -> Cells:
+    rest = times.astype(np.int64)
+    digits = np.zeros((len(rest), len(str(rest.max()))), np.uint8)
+    for place in range(1, digits.shape[1] + 1):
+        higher = rest // 10
+        digits[:, -place] = (rest - higher * 10 + ord("0")) * (place == 1 or rest > 0)
+        rest = higher
+    return _as_cells(digits)
+
+
+def _eye_cells(samples: Samples, eye: str, units: str, in_blink: NDArray[np.bool_]) -> list[Cells]:
+    x, y = map(samples.stored, position_fields(units, eye))
+    pupil = samples.stored(f"pupil_{eye}")
+    lost = in_blink | (x == MISSING)
+    if units == "href":
+        lost |= (x == LOST_HREF) & (y == LOST_HREF)
+    x[lost] = y[lost] = MISSING
+    pupil[lost | (pupil == MISSING)] = 0
+    scale = samples.first_scale if units == "gaze" else 1
+    return [_numbers(x, scale), _numbers(y, scale), _numbers(pupil)]
+
+
+def _target_cells(samples: Samples, eyes: int, options: AscOptions) -> list[Cells]:
+    x, y, distance, warnings = samples.target_words()
+    # Two eyes have a group of letters each; the file's one group is written for both.
+    flags = TARGET_FLAGS + TARGET_FLAGS[-4:] * (eyes == 2)
+    letters = (b"\t" if options.tabs else b" ") + b"MANCFTBLRTBLRTBLR"
+    return [
+        np.full(len(samples), b" "),
+        *(_numbers(x), _numbers(y), _numbers(distance, TARGET_STEPS_PER_MM)),
+        _letters(warnings.view(np.uint16), letters, flags),
+    ]

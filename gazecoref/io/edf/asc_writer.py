@@ -16,10 +16,15 @@ from gazecoref.io.edf.asc_events import (
     Rank,
     event_lines,
     event_units,
-    number_cells,
     other_lines,
 )
-from gazecoref.io.edf.asc_samples import SampleLines, resolutions, written_eyes, written_units
+from gazecoref.io.edf.asc_samples import (
+    number_cells,
+    resolutions,
+    sample_lines,
+    written_eyes,
+    written_units,
+)
 from gazecoref.io.edf.blocks import Block, find_blocks
 from gazecoref.io.edf.decoder import decode_edf
 from gazecoref.io.edf.layout import EYES
@@ -74,7 +79,6 @@ def _body(
     lines: list[Line],
     options: AscOptions,
 ) -> Iterator[bytes]:
-    formatter = SampleLines(options)
     padding = b"\0 " if options.tabs else b"\0"
     done = 0
     for block in blocks:
@@ -91,7 +95,7 @@ def _body(
             masks = {eye: mask[block.samples][rows] for eye, mask in in_blink.items()}
             last = (chunk.times[-1], Rank.SAMPLE)
             among = bisect_left(lines, last, done, stop, key=itemgetter(0, 1))
-            text = formatter.rows(chunk, block, masks, remote)
+            text = sample_lines(chunk, block, masks, remote, options)
             yield from _interleaved(text, chunk.times, lines[done:among], padding)
             done = among
         yield from (line.text for line in lines[done:stop])

@@ -80,20 +80,18 @@ def _repair_eye(
             current, begun, earlier_blink = block, {}, None
         if kind in (_SACCADE_START, _SACCADE_END):
             earlier_blink = None
-        if kind == _BLINK_START:
-            if kind in begun:
-                kept[begun[kind]] = False
-                masks.pop()
+        if kind == _BLINK_START and kind not in begun:
             masks.append(Mask(block, eye, starts[row]))
         if kind % 2:
             begun[kind] = row
         elif (first := begun.pop(kind - 1, None)) is not None:
-            starts[row] = starts[first]
-            if kind == _BLINK_END:
-                if earlier_blink is not None:
-                    starts[row] = starts[earlier_blink]
-                    kept[[earlier_blink, first]] = False
-                    masks.pop()
-                masks[-1].end = end
-                earlier_blink = row if _SACCADE_START in begun else None
+            if kind != _BLINK_END:
+                starts[row] = starts[first]
+                continue
+            if earlier_blink is not None:
+                starts[row] = starts[earlier_blink]
+                kept[[earlier_blink, first]] = False
+                masks.pop()
+            masks[-1].end = end
+            earlier_blink = row if _SACCADE_START in begun else None
     return masks
