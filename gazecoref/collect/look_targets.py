@@ -67,7 +67,7 @@ class LookTargets:
         )
 
     def draw(self, anaphor: Integers, rng: np.random.Generator) -> Integers:
-        """Return the word of one look-back from each anaphor row; 0 if it has nothing to look at."""
+        """Return the word of a look-back from each anaphor row; 0 if it has no candidate."""
         aim, which, where, miss = rng.random((4, len(anaphor)))
         hits = (aim < self._settings.hit_rate) & self._antecedents.possible[anaphor]
         others = ~hits & self._any.possible[anaphor]

@@ -1,5 +1,6 @@
 """Stimulus pages as pictures, with their words' boxes."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from gazecoref.collect.settings import StimulusSettings
 from gazecoref.collect.typesetting import Box, Layout, typeset
 from gazecoref.document import Document
 from gazecoref.errors import InputError
+from gazecoref.io.box_tables import read_box_table
 from gazecoref.io.output import atomic_path, write_csv, write_text
 from gazecoref.io.source import StrPath
 
@@ -26,21 +28,47 @@ _NAME = re.compile(r"[^\s\\/:*?\"<>|.][^\s\\/:*?\"<>|]{0,79}")
 
 
 def render_stimuli(
-    documents: Sequence[Document], folder: StrPath, settings: StimulusSettings | None = None
+    documents: Sequence[Document],
+    folder: StrPath,
+    settings: StimulusSettings | None = None,
+    *,
+    keep_boxes: bool = False,
 ) -> pd.DataFrame:
-    """Write `NAME_pN.png` and `NAME_pN.ias` for each page, and `boxes.csv`. Returns the boxes."""
+    """Write `NAME_pN.png` and `NAME_pN.ias` for each page, and `boxes.csv`. Returns the boxes.
+
+    With `keep_boxes`, documents may be added, but a box that was written before may not change.
+    """
     layouts = typeset_all(documents, settings)
+    tables = {layout.document.name: layout.boxes for layout in layouts}
+    boxes = pd.concat(tables, names=["document"]).reset_index("document").reset_index(drop=True)
+    if keep_boxes and Path(folder, BOXES_FILE).exists():
+        _refuse_other_boxes(boxes, Path(folder, BOXES_FILE))
     for layout in layouts:
-        for page in range(1, layout.pages + 1):
+        for page in itertools.count(1):
             stem = f"{layout.document.name}_p{page}"
-            write_picture(draw_page(layout, page), Path(folder, f"{stem}.png"))
-            write_text(interest_area_file(layout, page), Path(folder, f"{stem}.ias"))
-    boxes = pd.concat(
-        {layout.document.name: layout.boxes for layout in layouts}, names=["document"]
-    )
-    boxes = boxes.reset_index("document").reset_index(drop=True)
+            picture, areas = Path(folder, f"{stem}.png"), Path(folder, f"{stem}.ias")
+            if page <= layout.pages:
+                write_picture(draw_page(layout, page), picture)
+                write_text(interest_area_file(layout, page), areas)
+            elif areas.exists():  # Left by a longer layout.
+                areas.unlink()
+                picture.unlink(missing_ok=True)
+            else:
+                break
     write_csv(boxes, Path(folder, BOXES_FILE))
     return boxes
+
+
+def _refuse_other_boxes(boxes: pd.DataFrame, file: Path) -> None:
+    columns = ["document", "word", *Box._fields]
+    now = set(boxes[columns].itertuples(index=False))
+    for before in read_box_table(file)[columns].itertuples(index=False):
+        if before not in now:
+            raise InputError(
+                f"{file}: word {before.word} of {before.document} would move or go, and the study "
+                "has recordings that may have been made with these pages. Put the texts and "
+                "[stimuli] back or, if no recording relies on them, delete this file."
+            )
 
 
 def typeset_all(documents: Sequence[Document], settings: StimulusSettings | None) -> list[Layout]:

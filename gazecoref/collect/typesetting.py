@@ -1,5 +1,6 @@
 """Lays a document out on pages: where each word, mention frame and id slot goes."""
 
+import bisect
 import itertools
 import re
 import unicodedata
@@ -77,6 +78,17 @@ class Layout:
         """Where the eyes wait for the text: just before its first word."""
         return self.words[0].left, _middle(self.words[0])
 
+    def word_at(self, page: int, x: float, y: float) -> int:
+        """Return the word whose box holds a point, or 0."""
+        before = bisect.bisect_right(self.words, (page, y), key=lambda box: (box.page, box.top))
+        for word in range(before, 0, -1):
+            box = self.words[word - 1]
+            if box.page != page or box.bottom <= y:
+                break
+            if box.holds(page, x, y):
+                return word
+        return 0
+
     @cached_property
     def boxes(self) -> pd.DataFrame:
         """word, label, left, top, right, bottom, page and line (counted through the pages)."""
@@ -128,8 +140,9 @@ class _Typesetter:
         if room < SMALLEST_STEP * depth:
             spacing = 2 * (needed + SMALLEST_STEP * depth) / self.settings.font_size
             raise InputError(
-                f"{self.document.name}: its mentions, nested {depth + 1} deep, and their ids do not "
-                f"fit between the lines. Set `line_spacing` in [stimuli] to {spacing + 0.05:.1f}."
+                f"{self.document.name}: its mentions, nested {depth + 1} deep, and their ids do "
+                "not fit between the lines. "
+                f"Set `line_spacing` in [stimuli] to {spacing + 0.05:.1f} or more."
             )
         return min(self.gap, room // max(depth, 1))
 
@@ -151,8 +164,9 @@ class _Typesetter:
                 line, x = line + 1, settings.margin_x
             if x + width > limit:
                 raise InputError(
-                    f"{self.document.name}, word {number} ({word[0][:40]!r}): is wider than a line. "
-                    "Put spaces between the words, or lower `font_size` or `margin_x` in [stimuli]."
+                    f"{self.document.name}, word {number} ({word[0][:40]!r}): is wider than a "
+                    "line. Put spaces between words, or lower `font_size` or `margin_x` in "
+                    "[stimuli]."
                 )
             page, row = divmod(line, lines_per_page)
             top = settings.margin_y + row * settings.line_height
@@ -167,7 +181,7 @@ class _Typesetter:
     def _set_word(
         self, start: int, end: int
     ) -> tuple[list[tuple[str, int]], dict[int, int], dict[int, int], int]:
-        """Return the places of a word's pieces and frame edges from its box's left, and its width."""
+        """Return a word's pieces, frame edges and width, measured from its box's left."""
         cuts = [at for at in range(start + 1, end) if at in self.opening or at in self.closing]
         pieces, lefts, rights = [], {}, {}
         x = round(self.font.getlength(" "))

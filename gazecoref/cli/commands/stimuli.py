@@ -1,0 +1,26 @@
+"""`gazecoref stimuli`."""
+
+from pathlib import Path
+
+import click
+
+from gazecoref.cli.options import PATH
+from gazecoref.cli.printing import note, print_table
+
+
+@click.command("stimuli")
+@click.argument("study", type=PATH)
+def command(study: Path) -> None:
+    """Render a study's texts as pages, with word boxes and .ias files.
+
+    The screen, the font and the spacing are set under [stimuli] in study.toml.
+
+    \b
+    Example:
+      gazecoref stimuli my-study
+    """
+    from gazecoref.study.collecting import STIMULI, stimuli
+
+    sizes = {"pages": ("page", "max"), "lines": ("line", "max"), "words": ("word", "max")}
+    print_table(stimuli(study).groupby("document", sort=False, as_index=False).agg(**sizes))
+    note(f"Wrote {(study if study.is_dir() else study.parent) / STIMULI}.")

@@ -1,0 +1,1 @@
+"""The annotation program's window and trackers. These modules need pygame."""

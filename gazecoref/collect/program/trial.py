@@ -1,0 +1,145 @@
+"""One document on the screen, from its drift check to its last message."""
+
+import hashlib
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import pygame
+
+from gazecoref.collect import protocol
+from gazecoref.collect.journal import Journal
+from gazecoref.collect.program.mouse import MouseTracker
+from gazecoref.collect.program.page_view import PageView
+from gazecoref.collect.program.tracker import Tracker, TrackerError
+from gazecoref.collect.program.window import COMMAND_KEYS, Window
+from gazecoref.collect.sheet import Sheet
+from gazecoref.collect.stimuli import draw_page, interest_area_file, write_picture
+from gazecoref.collect.typesetting import Layout
+from gazecoref.io.output import write_text
+
+_ENTER = (pygame.K_RETURN, pygame.K_KP_ENTER)
+_STEPS = {pygame.K_RIGHT: 1, pygame.K_TAB: 1, pygame.K_SPACE: 1, pygame.K_LEFT: -1}
+_TURNS = {pygame.K_PAGEDOWN: 1, pygame.K_DOWN: 1, pygame.K_PAGEUP: -1, pygame.K_UP: -1}
+
+
+class Trial:
+    """Shows a document, with the answers that an interrupted run left, until it is finished."""
+
+    def __init__(self, window: Window, tracker: Tracker, journal: Journal, layout: Layout) -> None:
+        self._window, self._tracker, self._journal, self._layout = window, tracker, journal, layout
+        self._sheet = Sheet(layout, journal.answers(layout.document), self._record_answer)
+        self._view = PageView(window, self._sheet, blurred=isinstance(tracker, MouseTracker))
+        self._note, self._finished = "", False
+
+    def run(self, number: int, variables: Mapping[str, object]) -> None:
+        """Record the trial. `number` counts the trials of this recording."""
+        document, restored = self._layout.document, self._sheet.answers
+        variables = {"document": document.name, **variables, "restored": len(restored)}
+        described = [protocol.variable(*item) for item in variables.items()]
+        pages = [_save_page(self._layout, n, self._journal.path.parent) for n in self._pages]
+
+        self._send(protocol.trial_id(number), *described)
+        try:
+            # All pages now: the text is only matched whole, and a page may never be turned to.
+            for page, stem in zip(self._pages, pages, strict=True):
+                self._send(protocol.page(page), f"!V IAREA FILE {stem}.ias")
+            # Before any fixation, so that they count as answers and close no window.
+            self._send(*(protocol.answer(*given) for given in restored.items()))
+            self._tracker.start(*self._layout.start)
+            try:
+                self._annotate(pages)
+            finally:
+                self._window.clear()
+                self._tracker.stop()
+        except BaseException:
+            with suppress(TrackerError):
+                self._send(protocol.ABORTED)
+            raise
+        self._send(*described, protocol.FINISHED)
+        self._journal.add_finished(document)
+
+    @property
+    def _pages(self) -> range:
+        return range(1, self._layout.pages + 1)
+
+    def _annotate(self, pages: list[str]) -> None:
+        shown = 0
+        while not self._finished:
+            self._view.show(self._note)
+            if (page := self._sheet.page) != shown:
+                onset = [] if shown else [protocol.ONSET]
+                self._send(protocol.page(page), *onset, f"!V IMGLOAD FILL {pages[page - 1]}.png")
+                shown = page
+            self._tracker.follow(self._layout.word_at(page, *self._window.pointer))
+            for event in self._window.events():
+                if event.type == pygame.KEYDOWN:
+                    self._note = ""
+                    self._press(event)
+                elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
+                    self._note = ""
+                    self._click(event.pos)
+                if self._finished:
+                    break
+
+    def _press(self, event: pygame.event.Event) -> None:
+        sheet, key = self._sheet, event.key
+        if event.mod & COMMAND_KEYS:
+            if key == pygame.K_z:
+                sheet.undo()
+            elif key in _ENTER:
+                self._finish()
+        elif event.unicode.isdecimal():
+            sheet.type_digit(event.unicode)
+        elif key in _ENTER:
+            sheet.confirm()
+        elif key == pygame.K_n:
+            sheet.new_id()
+        elif key in (pygame.K_BACKSPACE, pygame.K_DELETE):
+            sheet.erase()
+        elif key in _STEPS:
+            is_back_tab = key == pygame.K_TAB and event.mod & pygame.KMOD_SHIFT
+            sheet.step(-1 if is_back_tab else _STEPS[key])
+        elif key in _TURNS:
+            sheet.turn(_TURNS[key])
+
+    def _click(self, position: tuple[int, int]) -> None:
+        buttons = self._view.buttons.items()
+        button = next((name for name, place in buttons if place.collidepoint(position)), None)
+        if button is None:
+            self._sheet.click(*position)
+        elif button == "Finish":
+            self._finish()
+        else:
+            self._sheet.turn(1 if button == "Next page" else -1)
+
+    def _finish(self) -> None:
+        self._sheet.confirm()
+        if waiting := self._sheet.unanswered:
+            where = f", the first on page {self._sheet.page_of(waiting[0])}"
+            self._note = f"Boxes without a number: {len(waiting)}{where * (self._layout.pages > 1)}"
+        self._finished = not waiting
+
+    def _record_answer(self, mention: int, chain: str) -> None:
+        try:
+            self._send(protocol.answer(mention, chain))  # First, as its time matters.
+        finally:
+            self._journal.add_answer(self._layout.document, mention, chain)
+
+    def _send(self, *messages: str) -> None:
+        for message in messages:
+            self._tracker.send(message)
+
+
+def _save_page(layout: Layout, page: int, sessions: Path) -> str:
+    """Keep a page's picture and areas, and return their path from the recordings, less suffix.
+
+    They are named by content, so a later change of text or settings cannot alter a recording's.
+    """
+    areas = interest_area_file(layout, page)
+    content = f"{areas}{layout.marks}{layout.settings}"
+    stem = sessions / "pages" / hashlib.sha256(content.encode()).hexdigest()[:16]
+    if not stem.with_suffix(".ias").exists():
+        write_picture(draw_page(layout, page), stem.with_suffix(".png"))
+        write_text(areas, stem.with_suffix(".ias"))
+    return f"../{stem.relative_to(sessions.parent).as_posix()}"

@@ -1,0 +1,112 @@
+"""The program's one window: its events, its clock and its screens of plain text."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pygame
+
+from gazecoref.collect.fonts import PROPORTIONAL
+from gazecoref.collect.settings import CollectSettings, StimulusSettings
+from gazecoref.collect.stimuli import BACKGROUND, INK
+from gazecoref.errors import InputError
+
+# Between two looks at the keyboard and the pointer, in ms.
+POLL = 4
+COMMAND_KEYS = pygame.KMOD_CTRL | pygame.KMOD_GUI
+
+
+class Quit(Exception):
+    """The operator ended the session."""
+
+
+class Window:
+    """A surface of exactly the stimuli's size."""
+
+    def __init__(self, surface: pygame.Surface, stimuli: StimulusSettings) -> None:
+        self.surface = surface
+        self.stimuli = stimuli
+        self.pointer = pygame.mouse.get_pos()
+
+    def font(self, size: float) -> pygame.font.Font:
+        """Return the font for ids, buttons and instructions."""
+        return pygame.font.Font(self.stimuli.font or PROPORTIONAL, round(size))
+
+    def events(self) -> Iterator[pygame.event.Event]:
+        """Wait a moment, then yield what has happened. Ctrl+Q or closing the window quits."""
+        pygame.time.wait(POLL)
+        while (event := pygame.event.poll()).type != pygame.NOEVENT:
+            is_command = event.type == pygame.KEYDOWN and event.mod & COMMAND_KEYS
+            if event.type == pygame.QUIT or (is_command and event.key == pygame.K_q):
+                raise Quit
+            if event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN):
+                self.pointer = event.pos
+            elif event.type == pygame.WINDOWEXPOSED:
+                pygame.display.flip()
+            yield event
+
+    def clear(self) -> None:
+        """Show the bare background. It is the same everywhere, which keeps the pupil steady."""
+        self.surface.fill(BACKGROUND)
+        pygame.display.flip()
+
+    def write(self, text: str) -> None:
+        """Show a text in the middle, as large as the screen allows."""
+        room = self.surface.get_rect().scale_by(0.9)
+        for size in range(room.height // 36, 5, -1):
+            font = self.font(size)
+            font.set_linesize(round(size * 1.45))
+            block = font.render(text, True, INK, BACKGROUND, min(room.width, 44 * size))
+            block.set_colorkey(BACKGROUND)
+            block = block.subsurface(block.get_bounding_rect())
+            if block.get_height() <= room.height:
+                break
+        self.surface.fill(BACKGROUND)
+        self.surface.blit(block, block.get_rect(center=room.center))
+        pygame.display.flip()
+
+    def wait_for_space(self) -> None:
+        """Return when the space bar is pressed."""
+        while not any(e.type == pygame.KEYDOWN and e.key == pygame.K_SPACE for e in self.events()):
+            pass
+
+    def tell(self, text: str) -> None:
+        """Show a text until the space bar is pressed."""
+        self.write(f"{text.strip()}\n\nPress the space bar to go on.")
+        self.wait_for_space()
+
+
+@contextmanager
+def open_window(stimuli: StimulusSettings, settings: CollectSettings) -> Iterator[Window]:
+    """Open the window. With an EyeLink it is never scaled, so sizes in degrees stay true."""
+    # Or Windows reports, and stretches to, a smaller screen than it has.
+    os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")
+    try:
+        yield Window(_open_surface(stimuli, settings), stimuli)
+    finally:
+        pygame.quit()
+
+
+def _open_surface(stimuli: StimulusSettings, settings: CollectSettings) -> pygame.Surface:
+    size = stimuli.width, stimuli.height
+    try:
+        pygame.display.init()
+        pygame.font.init()
+        screens = pygame.display.get_desktop_sizes()
+        if settings.display >= len(screens):
+            raise InputError(
+                f"There is no display {settings.display}: this computer has {len(screens)}. "
+                "Set `display` in [collect]; the first is 0."
+            )
+        width, height = screens[settings.display]
+        is_mouse = settings.tracker == "mouse"
+        if settings.fullscreen and not is_mouse and (width, height) != size:
+            raise InputError(
+                f"The screen has {width} x {height} pixels, the pages {size[0]} x {size[1]}. "
+                "Set `width` and `height` in [stimuli], or the screen's resolution."
+            )
+        flags = (pygame.FULLSCREEN | pygame.SCALED * is_mouse) * settings.fullscreen
+        pygame.display.set_caption("gazecoref")
+        return pygame.display.set_mode(size, flags, display=settings.display)
+    except pygame.error as error:
+        raise OSError(f"No window can be opened ({error}). Run this on a desktop.") from error

@@ -1,0 +1,126 @@
+"""Runs the annotation task for one participant."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from gazecoref.collect.journal import Journal
+from gazecoref.collect.order import counterbalanced_order
+from gazecoref.collect.settings import CollectSettings, StimulusSettings
+from gazecoref.collect.stimuli import typeset_all
+from gazecoref.collect.typesetting import typeset
+from gazecoref.document import Document
+from gazecoref.errors import InputError, import_extra
+from gazecoref.io.bracketed import parse_bracketed
+from gazecoref.io.source import StrPath
+
+RECORDINGS, SESSIONS = "recordings", "sessions"
+PRACTICE = parse_bracketed(
+    "[Mara Quinn]1 opened [a bakery]2 in May. "
+    "[[Her]1 brother]3 painted [the shop]2, and [she]1 paid [him]3 in bread.",
+    "gazecoref-practice",
+)
+_PARTICIPANT = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}")
+
+
+def collect_annotations(
+    documents: Sequence[Document],
+    folder: StrPath,
+    participant: str,
+    settings: CollectSettings | None = None,
+    stimuli: StimulusSettings | None = None,
+) -> pd.DataFrame:
+    """Show the documents that the participant has not finished, and record into `folder`.
+
+    Returns a row per document in the order shown: position, document, mentions, answered, finished.
+    """
+    settings, stimuli = settings or CollectSettings(), stimuli or StimulusSettings()
+    recordings = Path(folder, RECORDINGS)
+    layouts = typeset_all(documents, stimuli)
+    _check_setup(documents, settings)
+    journal = _open_journal(Path(folder), participant, settings)
+    number = journal.runs[0].number if journal.runs else _number(participant, journal.path.parent)
+    ordered = [layouts[place] for place in counterbalanced_order(len(layouts), number)]
+
+    pending = [
+        item for item in enumerate(ordered, 1) if item[1].document.name not in journal.finished
+    ]
+    if pending or not all((recordings / run.recording).exists() for run in journal.runs):
+        os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+        import_extra("pygame", extra="collect", purpose="The annotation program")
+        from gazecoref.collect.program.procedure import Plan, run_session
+
+        practises = settings.practice and not journal.finished
+        practice = typeset(PRACTICE, stimuli) if practises else None
+        plan = Plan(participant, number, recordings, practice, pending, len(ordered))
+        run_session(plan, journal, stimuli, settings)
+
+    return pd.DataFrame(
+        {
+            "position": position,
+            "document": document.name,
+            "mentions": len(document.mentions),
+            "answered": len(journal.answers(document)),
+            "finished": document.name in journal.finished,
+        }
+        for position, document in enumerate((layout.document for layout in ordered), 1)
+    )
+
+
+def _check_setup(documents: Sequence[Document], settings: CollectSettings) -> None:
+    is_eyelink = settings.tracker == "eyelink"
+    for document in documents:
+        if not document.mentions:
+            raise InputError(
+                f"{document.name}: has no mentions to annotate. Mark them, with `gazecoref "
+                "prepare` for a start, or remove it from the study's texts."
+            )
+        if is_eyelink and not document.name.isascii():
+            raise InputError(
+                f"The document name {document.name!r} may be garbled in an EyeLink message. "
+                "Rename it with unaccented letters, digits, `_` and `-`."
+            )
+    if is_eyelink and not (settings.address or "").strip():
+        raise InputError(
+            "No EyeLink is named. Set `address` in [collect] to the Host PC's, as a rule "
+            '"100.1.1.1", or pilot without a tracker: --tracker mouse.'
+        )
+
+
+def _open_journal(folder: Path, participant: str, settings: CollectSettings) -> Journal:
+    """Open the participant's journal, unless that could mix two people or two kinds of data."""
+    if not _PARTICIPANT.fullmatch(participant):
+        raise InputError(
+            f"The participant id {participant!r} cannot stand in a file name and a tracker "
+            "message. Use up to 32 unaccented letters, digits, `_` and `-`, such as P07."
+        )
+    for other in (folder / SESSIONS).glob("*.jsonl"):
+        if other.stem != participant and other.stem.lower() == participant.lower():
+            raise InputError(
+                f"{other}: there is a participant {other.stem} already. Write it so to resume, or "
+                "choose an id that differs by more than letter case."
+            )
+    journal = Journal(folder / SESSIONS / f"{participant}.jsonl")
+    if journal.runs and (tracker := journal.runs[0].tracker) != settings.tracker:
+        raise InputError(
+            f"{journal.path}: {participant} began with the tracker {tracker}. Resume with "
+            f"--tracker {tracker}, or choose a new id."
+        )
+    own = re.compile(rf"{participant}(_\d\d+)?\..+", re.IGNORECASE)
+    known = {Path(run.recording).stem for run in journal.runs}
+    for file in (folder / RECORDINGS).glob("*"):
+        if own.fullmatch(file.name) and file.name.partition(".")[0] not in known:
+            raise InputError(
+                f"{file}: seems to be a recording of {participant}, but {journal.path} does not "
+                "list it. Choose a new id, or move that file away."
+            )
+    return journal
+
+
+def _number(participant: str, sessions: Path) -> int:
+    """Return the last number in the id, or else the participant's place in order of arrival."""
+    numbers = re.findall(r"\d+", participant)
+    return int(numbers[-1]) if numbers else len(list(sessions.glob("*.jsonl"))) + 1

@@ -1,0 +1,80 @@
+"""Stimulus pages and annotation sessions for a study."""
+
+import warnings
+from pathlib import Path
+
+import pandas as pd
+
+from gazecoref.collect import session
+from gazecoref.collect.settings import CollectSettings, StimulusSettings, TrackerName
+from gazecoref.collect.stimuli import render_stimuli
+from gazecoref.errors import InputError, InputWarning
+from gazecoref.io.source import StrPath
+from gazecoref.study.faults import Faults
+from gazecoref.study.finding_files import recording_files
+from gazecoref.study.study_file import Study, load_study
+
+STIMULI = "stimuli"
+
+
+def stimuli(study: StrPath) -> pd.DataFrame:
+    """Write the texts' pages, `.ias` files and `boxes.csv` to `stimuli/`. Returns the boxes.
+
+    Once a study has recordings, boxes that were written before may no longer change.
+    """
+    loaded = load_study(study)
+    return render_stimuli(
+        loaded.documents(),
+        loaded.folder / STIMULI,
+        _stimulus_settings(loaded),
+        keep_boxes=bool(_recordings(loaded)),
+    )
+
+
+def collect_annotations(
+    study: StrPath, participant: str, *, tracker: TrackerName | None = None
+) -> pd.DataFrame:
+    """Run or resume a participant's session. `tracker` overrides the one in `[collect]`.
+
+    Returns a row per document in the order shown: position, document, mentions, answered, finished.
+    """
+    loaded = load_study(study)
+    if loaded.settings.boxes:
+        raise InputError(
+            f"{loaded.file}: `boxes` would take the place of the layout that the annotation "
+            "program shows and records. Remove that key."
+        )
+    chosen = loaded.settings.collect.model_dump() | ({"tracker": tracker} if tracker else {})
+    progress = session.collect_annotations(
+        loaded.documents(),
+        loaded.folder,
+        participant,
+        CollectSettings(**chosen),
+        _stimulus_settings(loaded),
+    )
+    written = (loaded.folder / session.RECORDINGS).glob(f"{participant}_[0-9]*")
+    if unread := sorted({path.resolve() for path in written} - _recordings(loaded)):
+        message = (
+            f"{loaded.file}: `recordings` does not match {unread[0].name}, which would be left "
+            f'out. Add the pattern "{session.RECORDINGS}/*".'
+        )
+        warnings.warn(message, InputWarning, stacklevel=2)
+    return progress
+
+
+def _stimulus_settings(study: Study) -> StimulusSettings:
+    font = study.path(study.settings.stimuli.font)
+    return study.settings.stimuli.model_copy(update={"font": font and str(font.absolute())})
+
+
+def _recordings(study: Study) -> set[Path]:
+    """Return the study's recordings. Before data are collected, a pattern may match none."""
+    found: set[Path] = set()
+    for pattern in study.settings.recordings:
+        try:
+            found |= {
+                path.resolve() for path in recording_files(study.file, [pattern], (), Faults())
+            }
+        except InputError:
+            continue
+    return found
