@@ -16,7 +16,7 @@ DIFFICULTIES = {
     "disagreement": "disagreement",
     "window_median": "time_to_answer",
 }
-MIN_ANAPHORS = 6  # Position takes three degrees of freedom.
+MIN_ANAPHORS = 8  # The controls take five degrees of freedom.
 
 
 def split_half_table(
@@ -75,9 +75,9 @@ def difficulty_table(anaphors: pd.DataFrame) -> pd.DataFrame:
     """Relate regressions to each sign of difficulty within documents, and test across them."""
     rows = []
     for column, name in DIFFICULTIES.items():
-        known = anaphors[["document", "anaphor", "mean_regressions", column]].dropna()
+        known = anaphors.dropna(subset=["mean_regressions", column])
         found = [
-            (_beyond_position(own["anaphor"], own[["mean_regressions", column]]), len(own))
+            (_partial_correlation(own, column), len(own))
             for _, own in known.groupby("document")
             if len(own) >= MIN_ANAPHORS
         ]
@@ -93,8 +93,18 @@ def difficulty_table(anaphors: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["difficulty", *columns])
 
 
-def _beyond_position(number: pd.Series, both: pd.DataFrame) -> float:
-    """Return two columns' rank correlation, with the mention number and its log held fixed."""
-    position = np.column_stack([np.ones(len(number)), number, np.log(number)])
-    ranks = both.rank().to_numpy()
-    return _correlation(*(ranks - position @ np.linalg.lstsq(position, ranks)[0]).T)
+def _partial_correlation(anaphors: pd.DataFrame, difficulty: str) -> float:
+    """Return the rank correlation with regressions that the controls do not explain.
+
+    Long mentions and first mentions draw more regressions and, for other reasons, other error
+    rates. Holding only position fixed finds an effect in simulations that have none.
+    """
+    number, words = anaphors["anaphor"], anaphors["words"]
+    is_new = (anaphors["antecedent"] == "none").mask(
+        anaphors["antecedent"].isna(), anaphors["new_chain"] > 0.5
+    )
+    controls = np.column_stack(
+        [np.ones(len(number)), number, np.log(number), np.log1p(words), is_new]
+    )
+    ranks = anaphors[["mean_regressions", difficulty]].rank().to_numpy()
+    return _correlation(*(ranks - controls @ np.linalg.lstsq(controls, ranks)[0]).T)

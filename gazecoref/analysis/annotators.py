@@ -28,6 +28,9 @@ def answer_figures(
     scores.insert(1, "error_rate", anaphors.groupby("participant")["wrong"].mean())
 
     difficulty = anaphors.groupby("key")["wrong"].agg(answers="size", error_rate="mean")
+    difficulty["new_chain"] = (
+        (anaphors["founder"] == anaphors["key"]).groupby(anaphors["key"]).mean()
+    )
     votes = anaphors.groupby(["key", "founder"]).size()
     agreeing = (votes * (votes - 1)).groupby(level="key").sum()
     voters = difficulty["answers"]

@@ -105,6 +105,7 @@ def _describe(pairs: StudyPairs) -> pd.DataFrame:
             "document": pairs.names.array.take(pairs.mention_document),
             "anaphor": pairs.mention_number,
             "text": pd.array(texts, dtype="str"),
+            "words": np.array([len(text.split()) for text in texts], np.int64),
             "kind": pd.array(kinds, dtype="str"),
             "antecedent": pd.array(antecedents, dtype="str"),
         }

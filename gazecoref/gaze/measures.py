@@ -67,10 +67,19 @@ def _scan(
     scratch = np.zeros((3, max(np.diff(bounds).max(), last.max(initial=0)) + 1), np.int32)
     times = np.empty((scan.TIME_ROWS, len(regions)))
     counts = np.zeros((scan.COUNT_ROWS, len(regions)), np.int32)
+    duration, order = _input(kept["duration"], np.float64), np.argsort(region_trial, kind="stable")
     scan.scan_regions(
-        *(bounds, word, _input(kept["duration"], np.float64)),
-        *(np.argsort(region_trial, kind="stable"), region_trial, first, last),
-        *(as_dataviewer, scratch, times, counts),
+        bounds,
+        word,
+        duration,
+        order,
+        region_trial,
+        first,
+        last,
+        as_dataviewer,
+        scratch,
+        times,
+        counts,
     )
     return times, counts
 

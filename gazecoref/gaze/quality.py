@@ -99,7 +99,10 @@ def _eye_quality(
     checks = _of_eye(recording.drift_checks, eye).dropna(subset="offset")
     calibrations = _of_eye(recording.calibrations, eye)
     loss, loss_outside_blinks, precision = _sample_figures(recording, eye, start, end)
-    pixels_per_degree = _pixels_per_degree(_of_eye(recording.saccades, eye))
+    saccades = _of_eye(recording.saccades, eye)
+    pixels_per_degree = (
+        _pixels_per_degree(saccades) if _in_pixels(blocks["event_units"]) else np.nan
+    )
     return {
         "rate": _latest(blocks["start"], blocks["rate"], (start + end) / 2),
         "pixels_per_degree": pixels_per_degree,
@@ -126,7 +129,7 @@ def _sample_figures(recording: Recording, eye: str, start: Floats, end: Floats) 
         return figures
     time, x, y = (samples[name].to_numpy() for name in ("time", f"x_{eye}", f"y_{eye}"))
     opens, closes, rate = (blocks[name].to_numpy() for name in ("start", "end", "rate"))
-    in_pixels = not blocks["sample_units"].isin(["href", "raw"]).any()
+    in_pixels = _in_pixels(blocks["sample_units"])
     fixation_edges = _sample_edges(_of_eye(recording.fixations, eye), time)
     blink_edges = _sample_edges(_of_eye(recording.blinks, eye), time)
     for trial, (first, stop) in enumerate(np.searchsorted(time, np.column_stack([start, end]))):
@@ -195,6 +198,10 @@ def fixation_quality(cleaned: pd.DataFrame, trial_count: int) -> pd.DataFrame:
             "moved_line": _share(count(is_kept & (line != raw_line)), kept) * has_lines,
         }
     )
+
+
+def _in_pixels(units: pd.Series) -> bool:
+    return not units.isin(["href", "raw"]).any()
 
 
 def _of_eye(table: pd.DataFrame, eye: str) -> pd.DataFrame:

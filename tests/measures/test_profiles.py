@@ -6,9 +6,12 @@ import pytest
 
 from gazecoref.analysis.agreement import difficulty_table
 from gazecoref.analysis.profiles import summarise
+from gazecoref.collect.demo import demo_documents
+from gazecoref.collect.simulation import simulate_scanpaths
 from gazecoref.document import Document, Mention, Token
 from gazecoref.errors import InputError
-from gazecoref.gaze.looks import Looks
+from gazecoref.gaze.looks import Looks, find_looks
+from gazecoref.gaze.textmap import map_text
 from tests.measures.frames import plain
 
 # [Mara] met [Tom] . [She] hid [herself] .
@@ -116,6 +119,9 @@ def made_up_anaphors(rng, effect, documents=12):
             "anaphor": number,
             "error_rate": number / 10 + hardness,
             "mean_regressions": number / 10 + effect * hardness + noise,
+            "words": 1,
+            "antecedent": "none",
+            "new_chain": 0.0,
             "disagreement": 0.0,
             "window_median": np.nan,
         }
@@ -132,3 +138,16 @@ def test_difficulty_is_found_beyond_position_and_not_through_it():
     assert list(tied["documents"]) == [12, 0, 0]
     assert sum(row["p"] < 0.05 for row in only_position) <= 3
     assert np.isnan(difficulty_table(made_up_anaphors(rng, 1, documents=7))["p"][0])
+
+
+@pytest.mark.parametrize("with_gold", [True, False])
+def test_simulated_annotators_whose_errors_are_random_show_no_effect_of_difficulty(with_gold):
+    documents = demo_documents()
+    maps = [map_text(document) for document in documents]
+    given = documents if with_gold else [document.with_chains(None) for document in documents]
+
+    studies = (find_looks(*simulate_scanpaths(documents, maps, seed=n), maps) for n in range(5))
+    tables = [summarise(given, study)["difficulty"].set_index("difficulty") for study in studies]
+
+    # With position as the only control, the mean is about -0.13.
+    assert abs(np.mean([table.loc["disagreement", "correlation"] for table in tables])) < 0.05
