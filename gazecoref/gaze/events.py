@@ -5,6 +5,7 @@ tracker's events, a blink lies inside a saccade that also covers the lid's fall 
 fixations fill the rest.
 """
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
@@ -13,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gazecoref.errors import InputError
+from gazecoref.errors import InputError, InputWarning
 from gazecoref.io.assembly import EYES, Block, event_table
 from gazecoref.recording import BLINK_COLUMNS, FIXATION_COLUMNS, SACCADE_COLUMNS, Recording
 
@@ -56,6 +57,7 @@ def detect_events(
     settings = _Settings(threshold, peak_threshold, window, min_saccade, min_fixation)
     _check(recording, settings, pixels_per_degree)
     times = recording.samples["time"].to_numpy()
+    _warn_of_unsampled_blocks(recording, times)
     resolution = _resolution(recording, pixels_per_degree)
     found: list[tuple[Columns, Columns, Columns]] = []
     for rows, period, eyes in _stretches(recording):
@@ -84,9 +86,25 @@ def _check(recording: Recording, settings: _Settings, pixels_per_degree: float |
             raise InputError(f"{name} must be a number above 0, not {value}.")
     if recording.samples.empty:
         raise InputError(
-            f"{recording.metadata.get('name', 'The recording')}: has no samples to find events in. "
+            f"{_name(recording)}: has no samples to find events in. "
             "Read it with samples=True, or convert the EDF again with its samples."
         )
+
+
+def _warn_of_unsampled_blocks(recording: Recording, times: Floats) -> None:
+    blocks, ordered = recording.blocks, np.sort(times, kind="stable")
+    is_empty = ordered.searchsorted(blocks["start"]) == ordered.searchsorted(blocks["end"], "right")
+    if is_empty.any():
+        warnings.warn(
+            f"{_name(recording)}: {is_empty.sum()} of {len(blocks)} blocks have no samples, and so "
+            "now have no events. To keep those, use the tracker's events.",
+            InputWarning,
+            stacklevel=3,
+        )
+
+
+def _name(recording: Recording) -> str:
+    return recording.metadata.get("name", "The recording")
 
 
 def _column(recording: Recording, name: str) -> Floats:
@@ -142,7 +160,7 @@ class _Stretch:
 
     def events(self, settings: _Settings, resolution: Floats) -> tuple[Columns, Columns, Columns]:
         """Return the fixations, the saccades and the blinks."""
-        count, lost = len(self.times), np.isnan(self.gaze).any(axis=0)
+        count, lost = len(self.times), np.isnan(self.gaze[0] + self.gaze[1])
         reach = min(max(1, round(settings.window / self.period)), count)
         velocity = _velocity(self.gaze, reach, self.period)
         speed = np.where(lost, np.inf, _over_noise(velocity))
@@ -191,7 +209,7 @@ def _velocity(gaze: Floats, reach: int, period: float) -> Floats:
 
 def _over_noise(velocity: Floats) -> Floats:
     """Return speed in robust standard deviations of each axis; infinite beside lost samples."""
-    is_known = np.isfinite(velocity).all(axis=0)
+    is_known = np.isfinite(velocity[0] + velocity[1])
     if not is_known.any():
         return np.full(len(is_known), np.inf)
     known = velocity[:, is_known]

@@ -99,6 +99,12 @@ def test_href_lines_are_those_of_edf2asc_but_for_its_overflow(pair):
             assert our[: len(their)] == their
 
 
+@needs_shared
+def test_messages_that_an_old_converter_cut_short_are_whole(pair):
+    cut = differences(*(filter(None, lines) for lines in pair("no_recording")))
+    assert [ours.startswith(theirs) for ours, theirs in cut] == [True, True]
+
+
 def assert_same_recording(binary, text):
     def same(table, columns, tolerance=0.0):
         first, second = (getattr(recording, table)[columns] for recording in (binary, text))

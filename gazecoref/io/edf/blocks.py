@@ -74,7 +74,12 @@ def _read_blocks(records: Records, sample_count: int) -> list[Block]:
         records.are(Kind.SAMPLES_START, Kind.EVENTS_START, Kind.SAMPLES_END, Kind.EVENTS_END)
     )
     marks = records[rows]
-    columns = [rows, marks.kinds, marks.samples_before, *map(marks.stored, _SETTINGS)]
+    columns: list[np.ndarray] = [
+        rows,
+        marks.kinds,
+        marks.samples_before,
+        *map(marks.stored, _SETTINGS),
+    ]
     blocks: list[Block] = []
     for row, kind, sample, start, end, tracking, pupil, contents, events in zip(
         *(column.tolist() for column in columns), strict=True

@@ -42,7 +42,7 @@ class Records:
         return Records(self.body, self.table[rows], self.scales[rows])
 
     @cached_property
-    def kinds(self) -> NDArray[np.uint32]:
+    def kinds(self) -> NDArray[np.integer]:
         return self.table[:, HEAD] >> 8 & 0x3F
 
     @property
