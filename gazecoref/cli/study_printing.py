@@ -1,6 +1,7 @@
 """A study's results on the terminal."""
 
 import shutil
+import sys
 import textwrap
 from typing import TYPE_CHECKING
 
@@ -16,22 +17,23 @@ _MARKS = {"simulated": " (simulated gaze)", "mouse": " (mouse data)"}
 
 def print_sentence(sentence: str) -> None:
     """Wrap for a person at a terminal, and not for a program that reads the output."""
-    is_terminal = click.get_text_stream("stdout").isatty()
+    is_terminal = sys.stdout.isatty()
     width = min(shutil.get_terminal_size().columns, 100)
     click.echo(textwrap.fill(sentence, width) if is_terminal else sentence)
 
 
 def print_amounts(result: "StudyResult") -> None:
     """Say how much data is in the results, and what was left out."""
+    from gazecoref.study.faults import counted
+
     *losses, kept = result["exclusions"].itertuples()
     print_sentence(
-        f"Used{_MARKS.get(result.source, '')}: {kept.participants:,} participants, "
-        f"{kept.trials:,} trials, {kept.fixations:,} fixations."
+        f"Used{_MARKS.get(result.source, '')}: {counted(kept.participants, 'participant')}, "
+        f"{counted(kept.trials, 'trial')}, {counted(kept.fixations, 'fixation')}."
     )
     lost = [
-        f"{loss.trials:,} trials ({loss.rule})"
-        if loss.trials
-        else f"{loss.fixations:,} fixations ({loss.rule})"
+        counted(loss.trials or loss.fixations, "trial" if loss.trials else "fixation")
+        + f" ({loss.rule})"
         for loss in losses
         if loss.trials or loss.fixations
     ]
@@ -52,7 +54,7 @@ def print_result(result: "StudyResult") -> None:
         from gazecoref.analysis.tables import control_table, paper_table
 
         mark = _MARKS.get(result.source, "")
-        pruning = result["pruning"]
+        pruning = result["pruning"].round({"pruned": 0}).astype({"pruned": int})
         for table, title in (
             (paper_table(result["benchmark"]), "Scores with and without pruning by gaze"),
             (control_table(result["benchmark"]), "CoNLL score under each pruner"),

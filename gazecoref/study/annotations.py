@@ -8,7 +8,7 @@ from gazecoref.io.source import StrPath
 from gazecoref.io.tables import numbers, read_table, texts, whole_numbers
 from gazecoref.study.choosing_trials import trial_names
 from gazecoref.study.extract import ANNOTATION_COLUMNS
-from gazecoref.study.faults import Faults
+from gazecoref.study.faults import Faults, counted
 from gazecoref.study.shown_texts import ShownText
 
 
@@ -73,7 +73,7 @@ def checked_annotations(
     silent = mentions.index[mentions > 0].difference(events["trial_key"].unique())
     if len(events) and len(silent):
         faults.warning(
-            f"{len(silent):,} trials hold no annotation, and so no window "
+            f"No annotation, and so no window, in {counted(len(silent), 'trial')} "
             f"({trial_names(trials.loc[silent])})."
         )
     return events[is_known]

@@ -9,12 +9,19 @@ import numpy as np
 import pandas as pd
 
 from gazecoref.study.extract import NO_LAYOUT
-from gazecoref.study.faults import Faults, some
+from gazecoref.study.faults import Faults, counted, some
 from gazecoref.study.gathering import Gathered
 from gazecoref.study.study_file import Study
 
 _YES = ("1", "true", "yes")
 _NAME_WORDS = 3
+_EXPLANATIONS = {
+    "no_fixations": "no fixation starts there.",
+    "no_document": "no message names the document. If it shows one, see `document` in [messages].",
+    "no_boxes": "no word boxes. Send them as !V IAREA messages, or name a table with `boxes`.",
+    "repeated": "repeated, and a participant's last complete trial of a document counts. "
+    "If the texts differ, give each its own document name.",
+}
 
 
 def choose_trials(
@@ -51,12 +58,10 @@ def choose_trials(
 
 def trial_names(trials: pd.DataFrame) -> str:
     """Name a few trials so that a user can find them."""
+    rows = trials[["recording", "participant", "trial"]].to_numpy().tolist()
     return some(
-        trials["recording"]
-        + " ("
-        + trials["participant"]
-        + ") trial "
-        + trials["trial"].astype("str")
+        f"{file} trial {trial}" if file.startswith(name) else f"{file} trial {trial} of {name}"
+        for file, name, trial in rows
     )
 
 
@@ -115,28 +120,24 @@ def _is_superseded(trials: pd.DataFrame) -> pd.Series:
 
 
 def _tell_of_losses(study: Study, trials: pd.DataFrame, reasons: pd.Series, faults: Faults) -> None:
-    explanations = {
-        "no_fixations": "have no fixation",
-        "no_document": "name no document; set `document` under [messages] if they show one",
-        "no_boxes": "have no word boxes; send them as !V IAREA messages, or name a table with `boxes`",
-        "repeated": "are repeated, and the participant's last complete trial of the document counts; "
-        "if they showed different texts, give each text its own document name",
-    }
     is_empty = not (reasons == "").any()
-    for reason, explanation in explanations.items():
+    for reason, explanation in _EXPLANATIONS.items():
         if (lost := reasons == reason).any():
-            message = f"{lost.sum():,} trials are left out: they {explanation} ({trial_names(trials[lost])})."
-            (faults.error if is_empty else faults.warning)(f"{study.file}: " * is_empty + message)
+            message = f"{counted(lost.sum(), 'trial')} left out ({trial_names(trials[lost])}): "
+            if is_empty:
+                faults.error(f"{study.file}: {message}{explanation}")
+            else:
+                faults.warning(message + explanation)
     used = trials[reasons == ""]
     if len(cut := used[~used["complete"]]) and not study.settings.exclusion.incomplete:
         faults.warning(
-            f"{len(cut):,} trials break off before their end, and are used as far as they go "
+            f"No end mark in {counted(len(cut), 'trial')}, used as far as recorded "
             f"({trial_names(cut)}). To leave them out, set incomplete = true under [exclusion]."
         )
     if used["has_onset"].any() and len(late := used[~used["has_onset"] & used["onset"].notna()]):
         faults.warning(
-            f"{len(late):,} trials lack the onset message that the others have, "
-            "so their text counts "
+            f"No onset message in {counted(len(late), 'trial')}, "
+            "so the text counts "
             f"as shown from the start of recording ({trial_names(late)})."
         )
 
@@ -174,7 +175,7 @@ def _check_documents(
         close = get_close_matches(textless[0].casefold(), folded, n=1)
         hint = f" Is {textless[0]} the text {folded[close[0]]}?" if close else ""
         message = (
-            f"{len(textless):,} recorded documents have no text, so they get word measures only "
+            f"No text for {counted(len(textless), 'recorded document')}, so word measures only "
             f"({some(textless)}). Add them to `texts`, "
             f"under the name that the recordings use.{hint}"
         )
@@ -184,6 +185,6 @@ def _check_documents(
             faults.warning(message)
     if unread:
         faults.warning(
-            f"{len(unread):,} texts have no recording and are left out ({some(unread)}). "
+            f"No recording of {counted(len(unread), 'text')}, left out ({some(unread)}). "
             "Add their recordings, or take them out of `texts`."
         )

@@ -74,3 +74,8 @@ def some(names: Iterable[object]) -> str:
     distinct = [str(name) for name in dict.fromkeys(names)]
     rest = len(distinct) - SHOWN_NAMES
     return ", ".join(distinct[:SHOWN_NAMES]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def counted(number: int, noun: str) -> str:
+    """Return `1 trial` or `1,200 trials`."""
+    return f"{number:,} {noun}{'s' * (int(number) != 1)}"

@@ -14,7 +14,7 @@ from gazecoref.io.source import format_stem, format_suffix
 from gazecoref.study.annotations import checked_annotations, read_annotations
 from gazecoref.study.cache import Cache, file_hash
 from gazecoref.study.choosing_trials import choose_trials, trial_names
-from gazecoref.study.faults import Faults, some
+from gazecoref.study.faults import Faults, counted, some
 from gazecoref.study.finding_files import natural_order, recording_files
 from gazecoref.study.gathering import Gathered, gather
 from gazecoref.study.reading_files import box_file, read_sources, sources_of
@@ -143,7 +143,7 @@ def _check_gaze(loaded: LoadedStudy) -> None:
         )
     elif len(astray := trials[on_text < _MOSTLY * trials["fixations"]]):
         faults.warning(
-            f"In {len(astray):,} trials most fixations are off the text or flagged "
+            f"In {counted(len(astray), 'trial')} most fixations are off the text or flagged "
             f"({trial_names(astray)}). Check their boxes and onsets, or set max_off_text under "
             "[exclusion]."
         )

@@ -55,8 +55,8 @@ def trial(
             lines.append(f"MSG {time - 20} {step}")
             continue
         position = f"{100 * step + 50}.0 130.0 900" if step else "50.0 900.0 900"
-        fields = f"{position} {position}" if units == "HREF" else position
-        lines += [f"EFIX {eye} {time} {time + 198} 200 {fields}" for eye in eyes]
+
+        lines += [f"EFIX {eye} {time} {time + 198} 200 {position}" for eye in eyes]
         time += STEP
     lines.append(f"END {time} EVENTS RES 30.0 30.0")
     return lines + [f"MSG {time + 10} {text}" for text in after]

@@ -148,7 +148,7 @@ def test_the_last_complete_trial_of_a_document_counts(tmp_path, last_ending):
         trial([D, C, "ANNOTATE m4 1"], at=30_000, after=["!V TRIAL_VAR document d1", *last_ending]),
     ]
 
-    with pytest.warns(InputWarning, match="2 trials are left out: they are repeated"):
+    with pytest.warns(InputWarning, match="2 trials left out.*: repeated"):
         result = profile(tmp_path, {"recordings/p1.asc": asc(*trials)})
 
     assert counts(result) == VISITS

@@ -68,7 +68,8 @@ def test_experiment_builder_recordings_need_one_line(tmp_path):
 
     trials = words.groupby(["participant", "trial"])
     shown = [
-        " ".join(trial["label"]) == " ".join(trial["item"].iloc[0].split()) for _, trial in trials
+        " ".join(trial["label"]) == " ".join(trial["item"].iloc[0].split("^"))
+        for _, trial in trials
     ]
     assert shown == [True] * 48
     assert words["total_time"].notna().mean() > 0.5
