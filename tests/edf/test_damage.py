@@ -87,6 +87,8 @@ def test_samples_outside_any_block_are_counted():
         (example()[: HEADER_BYTES - 1], "no closing ENDP"),
         (example().replace(b"1000FILE", b"9000FILE"), "unknown kind of EDF"),
         (example().replace(b"\n", b"\r\n"), "line ends were converted"),
+        (edf(random.Random(0).randbytes(5000)), "is not EyeLink data"),
+        (edf(b"\x3f\x02\0" * 8_000_001, packed=True), "the limit is 8,000,000"),
         (example(packed=True)[:-4] + b"sum?", "compressed data are damaged"),
         (PACKED_HEADER + zlib.compress(bytes(40 << 20)), "unpacks to more than 32 MB"),
     ],

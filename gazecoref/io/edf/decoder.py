@@ -4,11 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gazecoref.errors import InputError
 from gazecoref.io.edf.container import Container, open_container
 from gazecoref.io.edf.kernels import CUT_OFF, DAMAGED, RECORD_COLUMNS, walk
-from gazecoref.io.edf.layout import sample_layouts
+from gazecoref.io.edf.layout import Kind, sample_layouts
 from gazecoref.io.edf.records import DEFAULT_SCALE, Records
 from gazecoref.io.edf.samples import Samples
+
+# Ten hours of both eyes have about one million records that are not samples.
+MAX_RECORDS = 8_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +37,17 @@ def decode_edf(data: bytes, name: str) -> EdfFile:
         offsets = np.empty(sample_count, np.uint32)
         table = np.zeros((record_count, RECORD_COLUMNS), np.uint32)
         sample_count, record_count, stop, reason = walk(body, sizes, times, flags, offsets, table)
+        if record_count > MAX_RECORDS:
+            raise InputError(
+                f"{name}: holds {record_count:,} events and messages, and the limit is "
+                f"{MAX_RECORDS:,}. Check that it is the right file."
+            )
     records = Records.from_table(container.body, table)
+    if reason == DAMAGED and not records.are(*Kind).any():
+        raise InputError(
+            f"{name}, byte {container.offset + stop:,}: what follows the header is not EyeLink "
+            "data. Copy the original again, in binary mode."
+        )
     scales = np.append(DEFAULT_SCALE, records.scales[:, 0])
     changes = np.flatnonzero(np.diff(scales, prepend=0))
     starts = np.append(0, records.samples_before)[changes]
