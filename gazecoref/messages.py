@@ -158,7 +158,8 @@ def _tracker_losses(messages: Messages) -> list[str]:
     for kind in ("MESSAGES", "COMMANDS"):
         if own := [(row, int(found[2] or 1)) for row, found in reports if found[1] == kind]:
             losses.append(
-                f"the tracker reports {sum(count for _, count in own)} lost {kind.lower()}, first "
-                f"at {messages.times[own[0][0]]:.0f} ms. Trial marks or areas may be missing there."
+                f"the tracker reports {sum(count for _, count in own)} lost {kind[:-1].lower()}(s), "
+                f"first at {messages.times[own[0][0]]:.0f} ms. "
+                "Trial marks or areas may be missing there."
             )
     return losses

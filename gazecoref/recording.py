@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from gazecoref import messages as interpret
 from gazecoref.trials import find_trials
@@ -53,6 +55,21 @@ class Recording:
     def __repr__(self) -> str:
         counts = ", ".join(f"{name}={len(getattr(self, name))}" for name in STORED_TABLES)
         return f"Recording({counts})"
+
+    @cached_property
+    def sample_rate(self) -> float:
+        """The usual rate in Hz by the samples' times, or NaN. `blocks` has the stated rates."""
+        steps = np.diff(self.samples["time"].to_numpy())
+        return 1000 / float(np.median(steps[steps > 0])) if (steps > 0).any() else np.nan
+
+    def recorded(self, eye: str) -> NDArray[np.bool_]:
+        """Tell for each sample whether its block tracked an eye, even if that eye was lost."""
+        blocks = self.blocks.sort_values("start", kind="stable")
+        tracks = (blocks["eyes"].isin([eye, "both"]) | blocks["eyes"].isna()).to_numpy()
+        if f"x_{eye}" not in self.samples or tracks.all():
+            return np.full(len(self.samples), f"x_{eye}" in self.samples)
+        block = np.searchsorted(blocks["start"], self.samples["time"], side="right") - 1
+        return tracks[np.maximum(block, 0)] | self.samples[f"x_{eye}"].notna().to_numpy()
 
     @cached_property
     def _timed(self) -> interpret.Messages:

@@ -11,6 +11,10 @@ from gazecoref.errors import InputError
 from gazecoref.messages import Messages
 
 MAX_VARIABLE_CELLS = 20_000_000
+TRIAL_COLUMNS = (
+    *("trial", "trial_id", "start", "end", "result", "complete", "recording_start"),
+    *("first_message", "last_message"),
+)
 
 # In order of preference: Experiment Builder and EyeTrack, then OpenSesame and PyGaze.
 _START_MARKS = ("TRIALID", "start_trial")
@@ -48,17 +52,11 @@ def find_trials(messages: Messages, stamps: Times, blocks: pd.DataFrame) -> pd.D
     for row, found in reversed(list(messages.matching(_RESULT, *_END_MARKS))):
         if (trial := _trial_of(row, first)) >= 0:
             result[trial] = int(found[1])
-    columns = {
-        "trial": np.arange(1, len(first) + 1),
-        "trial_id": pd.array([text or str(n) for n, text in enumerate(ids, 1)], dtype="str"),
-        "start": start,
-        "end": end,
-        "result": result,
-        "complete": complete,
-        "recording_start": _recording_starts(start, end, blocks),
-        "first_message": first,
-        "last_message": after - 1,
-    }
+    numbers = np.arange(1, len(first) + 1)
+    names = pd.array([text or str(number) for number, text in enumerate(ids, 1)], dtype="str")
+    recording_start = _recording_starts(start, end, blocks)
+    own = (numbers, names, start, end, result, complete, recording_start, first, after - 1)
+    columns = dict(zip(TRIAL_COLUMNS, own, strict=True))
     for name, values in _variable_columns(variables, ids, first).items():
         while name in columns:
             name = f"var_{name}"

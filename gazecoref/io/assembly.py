@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from itertools import pairwise
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -98,15 +99,14 @@ def assemble(
     facts, dropped = interpret.describe(interpret.apply_offsets(stamps, texts))
     losses = [*losses, *dropped, *_clock_losses(blocks)]
     metadata = {
-        "name": name,
+        "name": PurePath(name).name,
         "format": file_format,
         **_header_facts(header_text),
         **facts,
         "header": header_text,
-        "warnings": [f"{name}: {loss}" for loss in losses],
+        "warnings": [],
     }
-    for warning in metadata["warnings"]:
-        warnings.warn(warning, InputWarning, stacklevel=3)
+    report_losses(losses, name, metadata)
     return Recording(
         samples=_sample_table(samples),
         fixations=event_table(fixations, FIXATION_COLUMNS, blocks),
@@ -118,6 +118,13 @@ def assemble(
         buttons=_typed(buttons, BUTTON_COLUMNS, (np.float64, np.int64, np.bool_)),
         metadata=metadata,
     )
+
+
+def report_losses(losses: Sequence[str], name: str, metadata: dict[str, Any]) -> None:
+    """Warn, and keep the warnings. Metadata gets shared, so it never names the user's folders."""
+    for loss in losses:
+        metadata["warnings"].append(f"{PurePath(name).name}: {loss}")
+        warnings.warn(f"{name}: {loss}", InputWarning, stacklevel=4)
 
 
 def event_table(events: Columns, names: Sequence[str], blocks: Sequence[Block]) -> pd.DataFrame:

@@ -1,11 +1,11 @@
 """Opens a recording in any format."""
 
-import warnings
 from itertools import chain
 from pathlib import Path
 
-from gazecoref.errors import InputError, InputWarning
+from gazecoref.errors import InputError
 from gazecoref.io.asc import read_asc
+from gazecoref.io.assembly import report_losses
 from gazecoref.io.source import MAX_RECORDING_BYTES, StrPath, format_suffix, read_chunks
 from gazecoref.recording import Recording
 
@@ -38,9 +38,7 @@ def read(path: StrPath, *, samples: bool = True, encoding: str | None = None) ->
         recording = read_edf_recording(data, name, samples=samples, encoding=encoding)
     else:
         recording = read_asc(chain([first], chunks), name, samples=samples, encoding=encoding)
-    for loss in losses:
-        recording.metadata["warnings"].append(f"{name}: {loss}")
-        warnings.warn(f"{name}: {loss}", InputWarning, stacklevel=2)
+    report_losses(losses, name, recording.metadata)
     return recording
 
 

@@ -109,6 +109,9 @@ class EventLines:
                     values = numbers[first[own[rows]] + place]
                     column = table.setdefault(name, np.full(len(own), np.nan))
                     column[rows] = values / prescaler[own[rows]] if _is_position(name) else values
+            if kind == SACCADE:
+                # Where an end is missing, edf2asc writes an amplitude of 0 or of millions.
+                table["amplitude"][np.isnan(table["x_start"] + table["x_end"])] = np.nan
             tables[kind] = table
         return tables
 

@@ -42,6 +42,7 @@ class Parser:
         self.event_layouts = [EventLayout()]
         self.layout = Layout()
         self.last_sample = b""
+        self.sample_lines = 0
         self.found_samples = False
         self.side_is_unknown = False
         self.skipped = 0
@@ -93,6 +94,7 @@ class Parser:
         own_layouts = first_block + np.searchsorted(block_rows, event_rows, side="right")
         self.events.add(lines, event_rows, own_layouts)
         sample_rows = np.flatnonzero(is_sample)
+        self.sample_lines += len(sample_rows)
         for block, own in enumerate(_split(sample_rows, block_rows), first_block):
             self._note_last_sample(lines, own, block)
         self._read_runs(lines, sample_rows, layouts)

@@ -14,6 +14,7 @@ from gazecoref.io.assembly import Block, assemble
 from gazecoref.recording import BUTTON_COLUMNS, INPUT_COLUMNS, Recording
 
 _FIELD_WIDTH = 7
+_WHOLE_MESSAGE = re.compile(rb"(TRIAL_RESULT -?[0-9]|TRIAL OK|stop_trial|\r)$")
 
 
 def read_asc(
@@ -64,9 +65,9 @@ def _refuse_other_formats(parser: Parser, name: str) -> None:
     # Other programs' tables of numbers look like samples without flags, but have a heading.
     if parser.found_samples and (b".." in parser.last_sample or not parser.skipped):
         return
-    if parser.last_sample and parser.header:
+    if parser.last_sample and parser.skipped == parser.sample_lines:
         raise InputError(
-            f"{name}: its samples have neither flags nor a SAMPLES line, so their columns are "
+            f"{name}: has rows of numbers, but no flags or SAMPLES line, so their columns are "
             "unknown. Read the EDF file itself, or convert it again with events."
         )
     raise InputError(
@@ -76,28 +77,34 @@ def _refuse_other_formats(parser: Parser, name: str) -> None:
 
 
 def _read_last_line(parser: Parser, line: bytes, number: int) -> list[str]:
-    """Read a line that has no line end, unless it shows that it was cut short."""
+    """Read a line that has no line end, unless it was cut short."""
     if not line.strip():
         return []
-    if line.endswith(b"\r") or not _is_cut(line, parser.last_sample):
+    if line.endswith(b"\r") or not _is_cut(line, parser):
         before = parser.skipped, parser.first_skipped
         parser.read(Lines(line + b"\n" + PADDING, number))
         if parser.skipped == before[0]:
-            return []
+            is_doubtful = line.startswith(b"MSG") and not _WHOLE_MESSAGE.search(line)
+            doubt = f"line {number:,}, the last, has no line end: its message may be cut short."
+            return [doubt] if is_doubtful else []
         parser.skipped, parser.first_skipped = before
     return [f"the file is cut off in line {number:,}, whose {len(line)} bytes were dropped."]
 
 
-def _is_cut(line: bytes, last_sample: bytes) -> bool:
+def _is_cut(line: bytes, parser: Parser) -> bool:
     tokens = line.split()
     if line[:1].isdigit():
-        return bool(last_sample) and _ending(tokens) != _ending(last_sample.split())
+        return _ending(tokens) != _ending(parser.last_sample.split() or [b""])
     if line.startswith((b"EFIX", b"ESAC", b"EBLI")):
         ends_early = b"\t " in line and len(line.rpartition(b"\t")[2]) < _FIELD_WIDTH
         return ends_early or not re.match(WHOLE_EVENT.encode(), line)
-    if tokens[0] in (b"MSG", b"END"):
+    if tokens[0] in (b"SFIX", b"SSACC", b"SBLINK", b"END"):
         return len(tokens) < 3
-    return tokens[0] in (b"START", b"SAMPLES", b"EVENTS") or line in (b"M", b"MS")
+    # Other lines do not show whether they are whole. A file that ends inside a block was cut.
+    in_block = bool(parser.blocks) and not parser.blocks[-1].complete
+    if tokens[0] == b"MSG":
+        return len(tokens) < 3 or (in_block and not _WHOLE_MESSAGE.search(line))
+    return in_block or line.startswith(b"START") or b"MSG".startswith(line)
 
 
 def _ending(tokens: list[bytes]) -> tuple[int, int]:
@@ -128,8 +135,8 @@ def _losses(parser: Parser, blocks: list[Block], time: NDArray | None) -> Iterat
         )
     if parser.skipped:
         yield (
-            f"{parser.skipped:,} lines are damaged or of no known kind and were left out; the "
-            f"first is line {parser.first_skipped:,}. Read the EDF file, or convert it again."
+            f"left out {parser.skipped:,} line(s), damaged or of no known kind; the first is line "
+            f"{parser.first_skipped:,}. Read the EDF file, or convert it again."
         )
     if parser.samples.unnamed_fields:
         yield (
@@ -140,6 +147,6 @@ def _losses(parser: Parser, blocks: list[Block], time: NDArray | None) -> Iterat
         yield "the file does not say which eye its samples are from. They are given as left."
     if time is not None and len(back := np.flatnonzero(time[1:] < time[:-1])):
         yield (
-            f"the samples' time runs backwards in {len(back):,} places, first after "
+            f"the samples' time runs backwards in {len(back):,} place(s), first after "
             f"{time[back[0]]:.0f} ms. They were kept in the order of the file."
         )

@@ -15,6 +15,7 @@ from gazecoref.io.assembly import EYES, SAMPLE_TYPES, Block, sample_periods
 MIN_ALIGNED_LINES = 24
 _MAX_ALIGNED_LENGTH = 255
 _MAX_SHAPES_PER_LENGTH = 12
+_UNREAD, _GAZE_ONLY, _WHOLE = range(3)
 
 
 class SampleColumns:
@@ -29,13 +30,17 @@ class SampleColumns:
     def add(self, lines: Lines, rows: Rows, layout: Layout) -> Rows:
         """Parse some rows, and return those that are no samples of the layout."""
         self._reserve(len(rows))
-        parsed = np.zeros(len(rows), dtype=bool)
+        fit = np.full(len(rows), _UNREAD, dtype=np.int8)
         lengths = np.minimum(lines.ends[rows] - lines.starts[rows], _MAX_ALIGNED_LENGTH)
         counts = np.bincount(lengths)[:_MAX_ALIGNED_LENGTH]
         for length in np.flatnonzero(counts >= MIN_ALIGNED_LINES).tolist():
-            self._add_aligned(lines, rows, np.flatnonzero(lengths == length), layout, parsed)
-        self._add_singly(lines, rows, np.flatnonzero(~parsed), layout, parsed)
+            self._add_aligned(lines, rows, np.flatnonzero(lengths == length), layout, fit)
+        self._add_singly(lines, rows, np.flatnonzero(fit == _UNREAD), layout, fit)
 
+        # Other fields than declared are the file's way if most lines have them, and else damage.
+        mostly_other = np.count_nonzero(fit == _GAZE_ONLY) > np.count_nonzero(fit == _WHOLE)
+        self.unnamed_fields |= mostly_other
+        parsed = fit != _UNREAD if mostly_other else fit == _WHOLE
         kept = int(parsed.sum())
         for name, column in self._columns.items():
             if kept < len(rows):
@@ -46,7 +51,7 @@ class SampleColumns:
         return rows[~parsed]
 
     def _add_aligned(
-        self, lines: Lines, rows: Rows, places: Rows, layout: Layout, parsed: NDArray[np.bool_]
+        self, lines: Lines, rows: Rows, places: Rows, layout: Layout, fit: NDArray[np.int8]
     ) -> None:
         length = len(lines[rows[places[0]]])
         text = lines.beginnings(rows[places], length).view(np.uint8).reshape(-1, length)
@@ -58,15 +63,14 @@ class SampleColumns:
                 fits, columns = parse_like(model, fields, characters)
                 chosen = slice(None) if fits.all() else fits
                 self._store(places[chosen], {name: c[chosen] for name, c in columns.items()})
-                self.unnamed_fields |= len(columns) < len(fields)
-                parsed[places[chosen]] = True
+                fit[places[chosen]] = _fit(fields)
             fits[0] = True
             if len(places) - np.count_nonzero(fits) < MIN_ALIGNED_LINES:
                 break
             places, characters = places[~fits], np.compress(~fits, characters, axis=1)
 
     def _add_singly(
-        self, lines: Lines, rows: Rows, places: Rows, layout: Layout, parsed: NDArray[np.bool_]
+        self, lines: Lines, rows: Rows, places: Rows, layout: Layout, fit: NDArray[np.int8]
     ) -> None:
         alike = defaultdict(list)
         for place, line in zip(places.tolist(), lines.take(rows[places]), strict=True):
@@ -81,8 +85,7 @@ class SampleColumns:
                 if field.column
             }
             self._store(np.array(own), columns)
-            self.unnamed_fields |= len(columns) < len(fields)
-            parsed[list(own)] = True
+            fit[list(own)] = _fit(fields)
 
     def _reserve(self, rows: int) -> None:
         self._end = self.count + rows
@@ -116,6 +119,10 @@ class SampleColumns:
                 lost = np.flatnonzero((pupil == 0) & (x == y))
                 x[lost] = y[lost] = np.nan
         return self._columns
+
+
+def _fit(fields: Sequence[Field]) -> int:
+    return _WHOLE if fields[-1].column else _GAZE_ONLY
 
 
 def _missing(column: NDArray) -> float:

@@ -1,0 +1,90 @@
+"""Which files `convert` reads, and what it calls its outputs."""
+
+import os
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from gazecoref.errors import InputError
+from gazecoref.io.source import StrPath, format_stem, format_suffix
+from gazecoref.study.finding_files import matching_paths, natural_order
+
+
+class Inputs(NamedTuple):
+    """`passed_over` and `missing` give the reason for each path that is not read."""
+
+    files: list[Path]
+    passed_over: dict[Path, str]
+    missing: dict[Path, str]
+
+
+def find_inputs(given: Iterable[StrPath], suffixes: Sequence[str]) -> Inputs:
+    """Expand folders, and the wildcards that Windows leaves to the program. No file comes twice."""
+    files: dict[str, Path] = {}
+    passed_over, missing = {}, {}
+    for pattern in map(Path, given):
+        try:
+            paths = matching_paths(Path("convert"), "files", [pattern.as_posix()])
+        except InputError:
+            paths, missing[pattern] = [], "there is no such file. Check the path."
+        for path in paths:
+            found = _in_folder(path, suffixes) if path.is_dir() else [path]
+            if not found:
+                missing[path] = f"the folder has no {' or '.join(suffixes)} file. Check the path."
+            originals = {_twin_key(f): f for f in found if format_suffix(f) == ".edf"}
+            for file in found:
+                if format_suffix(file) != ".edf" and _twin_key(file) in originals:
+                    passed_over[file] = f"{originals[_twin_key(file)].name} is read in its place."
+                else:
+                    files.setdefault(os.path.realpath(file), file)
+    unread = {file: why for file, why in passed_over.items() if os.path.realpath(file) not in files}
+    return Inputs(list(files.values()), unread, missing)
+
+
+def _in_folder(folder: Path, suffixes: Sequence[str]) -> list[Path]:
+    found = (path for path in folder.rglob("*") if format_suffix(path) in suffixes)
+    visible = (
+        path
+        for path in found
+        if not path.is_dir() and not any(p.startswith(".") for p in path.relative_to(folder).parts)
+    )
+    return sorted(visible, key=natural_order)
+
+
+def _twin_key(path: Path) -> tuple[Path, str]:
+    return path.parent, _as_on_disk(format_stem(path))
+
+
+def _as_on_disk(name: str) -> str:
+    """To Windows and macOS, names that differ in case or in how accents are coded are one."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def output_names(files: Sequence[Path], name_for: Callable[[str], str]) -> list[str]:
+    """Name each output after its file's stem; where stems clash, add the format or the folder."""
+    stems = [format_stem(file) for file in files]
+    formats = [format_suffix(file).lstrip(".") for file in files]
+    folders = [file.absolute().parent.name for file in files]
+    names: dict[int, str] = {}
+    taken: set[str] = set()
+    for form in ("{stem}", "{stem}-{format}", "{stem}-{folder}", "{stem}-{folder}-{format}"):
+        tried = {
+            row: name_for(form.format(stem=stem, format=formats[row], folder=folders[row]))
+            for row, stem in enumerate(stems)
+            if row not in names
+        }
+        uses = Counter(map(_as_on_disk, tried.values()))
+        for row, name in tried.items():
+            if uses[_as_on_disk(name)] == 1 and _as_on_disk(name) not in taken:
+                names[row] = name
+                taken.add(_as_on_disk(name))
+    numbers = count(1)
+    for row, stem in enumerate(stems):
+        while row not in names:
+            if _as_on_disk(name := name_for(f"{stem}-{next(numbers)}")) not in taken:
+                names[row] = name
+                taken.add(_as_on_disk(name))
+    return [names[row] for row in range(len(files))]
