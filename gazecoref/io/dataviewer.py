@@ -27,12 +27,12 @@ AREA_HEADINGS = {
     "right": ["IA_RIGHT"],
     "bottom": ["IA_BOTTOM"],
 }
-_OWN_COLUMN = re.compile(r"(CURRENT|NEXT|PREVIOUS|LAST)_(FIX|SAC)_|(IA|IP|TRIAL|EYE)_[A-Z]")
+_OWN_COLUMN = re.compile(r"(CURRENT|NEXT|PREVIOUS|LAST)_(FIX|SAC)_|IA_", re.IGNORECASE)
 _SAMPLE_PERIODS = (4, 2)  # In ms: 250 and 500 Hz. Faster trackers stamp every millisecond.
 
 
 def is_own_column(heading: str) -> bool:
-    """Return whether Data Viewer computed a column, which is then no trial variable."""
+    """Return whether a column is one of Data Viewer's about fixations, saccades or areas."""
     return _OWN_COLUMN.match(heading) is not None
 
 

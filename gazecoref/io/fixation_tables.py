@@ -94,7 +94,7 @@ def _durations(table: pd.DataFrame) -> NDArray[np.float64]:
         usual = np.median(durations)
     elif "start" in table and "end" in table:
         start, end = numbers(table, "start"), numbers(table, "end")
-        is_report = dataviewer.is_own_column(table.attrs["headings"]["end"].upper())
+        is_report = dataviewer.is_own_column(table.attrs["headings"]["end"])
         column, usual = "end", np.median(end - start)
         durations = dataviewer.inclusive_durations(start, end) if is_report else end - start
     else:
@@ -143,8 +143,10 @@ def _trial_numbers(table: pd.DataFrame, participant: pd.Series) -> NDArray[np.in
 
 
 def _eyes(table: pd.DataFrame) -> pd.Series:
-    """Return `left` or `right`; any other name, such as `0` or `average`, stays as it is."""
+    """Return `left` or `right`; a table that names its eyes otherwise, as `0`, keeps that."""
     codes, names = texts(table, "eye", allow_empty=True).factorize()
+    is_known = names.str.lower().isin(_EYES)
+    refuse_rows(table, is_known.any() & ~is_known[codes], "eye", "not left or right. Correct it.")
     eyes = pd.array([_EYES.get(name.lower(), name) for name in names], dtype="str")
     return pd.Series(eyes.take(codes), index=table.index)
 

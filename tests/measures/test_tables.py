@@ -168,6 +168,7 @@ def test_number_formats(saved, cells, expected):
         (HEADER + "p,d,0,200,5,1", "line 2: has 6 cells"),
         (HEADER + "p,d,0,200,0", "count from 1"),
         (HEADER + "p,d,0,200,1.5", "whole number"),
+        (HEADER[:-1] + ",eye\np,d,0,99,1,R\np,d,300,99,1,R.", "line 3: eye is 'R.'"),
         (HEADER + "p,d,0,0.2,1", "seconds"),
         (HEADER + "p,d,0,200000,1", "microseconds"),
         (HEADER + "p,d,0,-200,1", "ends before it starts"),
@@ -214,7 +215,7 @@ def test_rows_in_any_order_give_each_trial_in_time_order(saved, order):
 def test_a_data_viewer_report_without_durations(saved):
     report = (
         "RECORDING_SESSION_LABEL\tTRIAL_INDEX\tEYE_USED\tCURRENT_FIX_START\tCURRENT_FIX_END\t"
-        "CURRENT_FIX_INTEREST_AREAS\tCURRENT_FIX_INTEREST_AREA_LABEL\titem\tlist\n"
+        "CURRENT_FIX_INTEREST_AREAS\tCURRENT_FIX_INTEREST_AREA_LABEL\titem\tTRIAL_LIST\n"
         "01\t4\tLEFT\t6\t204\t[ ]\t.\t12\t.\n"
         "01\t4\tLEFT\t230\t408\t[ 4, 395]\t.\t12\t.\n"
     )
@@ -225,7 +226,7 @@ def test_a_data_viewer_report_without_durations(saved):
     assert {name: plain(column) for name, column in fixations.items()} == {
         **{"participant": ["01"] * 2, "document": ["12"] * 2, "trial": [4, 4]},
         **{"duration": [200, 180], "start": [6, 230], "word": [0, 4], "label": ["", "."]},
-        **{"eye": ["left"] * 2, "list": [None] * 2},
+        **{"eye": ["left"] * 2, "TRIAL_LIST": [None] * 2},
     }
 
 
