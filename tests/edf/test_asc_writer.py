@@ -113,8 +113,7 @@ def assert_same_recording(binary, text):
     for table in ("fixations", "blinks", "messages", "blocks", "inputs", "buttons"):
         same(table, getattr(binary, table).columns)
     same("saccades", binary.saccades.columns[:-2])
-    known = binary.saccades["amplitude"].dropna()
-    np.testing.assert_allclose(text.saccades["amplitude"][known.index], known, atol=0.00501)
+    same("saccades", ["amplitude"], 0.00501)
     same("saccades", ["peak_velocity"], 0.5)
     for name in text.samples:
         stored = binary.samples[name]
