@@ -1,6 +1,7 @@
 """From interest areas or a table of boxes to numbered words on numbered lines."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,7 @@ def arrange(areas: pd.DataFrame) -> pd.DataFrame:
     if "text_left" in areas:
         return areas
     boxes = _in_reading_order(areas)
-    new_line = line_starts(boxes["top"], boxes["bottom"], boxes["page"])
+    new_line = line_starts([boxes[name] for name in EDGES], boxes["page"])
     direction = reading_direction(boxes["left"], boxes["right"], new_line)
     start, end = _along(boxes["left"], boxes["right"], direction)
     extents = None
@@ -43,7 +44,7 @@ def arrange(areas: pd.DataFrame) -> pd.DataFrame:
         if any(not label.strip() for label in boxes["label"]):
             extents = letters
         boxes = _merged(boxes, begins, new_line) | {"label": np.array(labels, dtype=object)}
-        new_line = line_starts(boxes["top"], boxes["bottom"], boxes["page"])
+        new_line = line_starts([boxes[name] for name in EDGES], boxes["page"])
         start, end = _along(boxes["left"], boxes["right"], direction)
     labels = [label.strip() for label in boxes["label"]]
     first, last = extents or letter_extents(labels, start, end, new_line)
@@ -83,12 +84,18 @@ def box_edges(boxes: pd.DataFrame) -> list[Floats]:
     return [left, top, right, bottom]
 
 
-def line_starts(top: Floats, bottom: Floats, page: NDArray[Any]) -> Flags:
-    """Return which boxes begin a line: of two on one line, one's middle is level with the other."""
-    middle, height = (top + bottom) / 2, bottom - top
+def line_starts(edges: Sequence[Floats], page: NDArray[Any]) -> Flags:
+    """Return which boxes begin a line, or a page."""
+    left, top, right, bottom = edges
     starts = np.ones(len(top), dtype=bool)
-    starts[1:] = np.abs(np.diff(middle)) > np.maximum(height[1:], height[:-1]) * 0.45
-    starts[1:] |= page[1:] != page[:-1]
+    if len(top) > 1:
+        height = bottom - top
+        usual = np.sort(height)[len(height) // 2]
+        gap = np.maximum(left[1:] - right[:-1], left[:-1] - right[1:])
+        # Boxes drawn around the ink, of a comma for one, lie higher or lower than their neighbours.
+        leeway = 0.9 * usual * ((gap >= 0) & (gap < usual))
+        leeway = np.maximum(leeway, 0.45 * np.maximum(height[1:], height[:-1]))
+        starts[1:] = (np.abs(np.diff(top + bottom)) > 2 * leeway) | (page[1:] != page[:-1])
     return starts
 
 
@@ -134,9 +141,8 @@ def _refuse_changing_areas(boxes: Columns, one: NDArray[np.intp], other: NDArray
     left, top, right, bottom = (boxes[name] for name in EDGES)
     width = np.minimum(right[one], right[other]) - np.maximum(left[one], left[other])
     height = np.minimum(bottom[one], bottom[other]) - np.maximum(top[one], top[other])
-    changed = ((width > 1) & (height > 1)) | (
-        (boxes["label"][one] == boxes["label"][other]) & (len(set(boxes["id"])) > 1)
-    )
+    moved = (boxes["label"][one] == boxes["label"][other]).all() and boxes["label"][one[0]] != ""
+    changed = ((width > 1) & (height > 1)) | moved
     if changed.any():
         row = one[np.argmax(changed)]
         raise InputError(

@@ -48,7 +48,7 @@ def _shared_spaces(start: Floats, end: Floats, new_line: Flags) -> Flags:
     Edges inside a word lie on the grid of characters; the edge in a space lies half a cell off.
     """
     widths = end - start
-    plain = np.abs(widths - np.quantile(widths, 0.2)) <= 1
+    plain = np.abs(widths - np.quantile(widths, 0.2, method="lower")) <= 1
     cell = widths[plain].mean()
     half_cells = (2 * widths / cell)[~new_line & ~np.roll(new_line, -1)]
     if (
@@ -64,9 +64,10 @@ def _shared_spaces(start: Floats, end: Floats, new_line: Flags) -> Flags:
     between = (along[anchors][1:] + along[anchors][:-1]) / 2
     cells = (start - start[anchors[np.searchsorted(between, along)]]) / cell
     wide = widths > 1.25 * cell
-    off_grid = np.abs(cells - cells.round()) > 0.25
-    double_space = (widths > 1.8 * cell) & np.roll(widths > 1.8 * cell, 1)
-    return ~new_line & wide & np.roll(wide, 1) & (off_grid | double_space)
+    inside = ~new_line & wide & np.roll(wide, 1)
+    off_grid = inside & (np.abs(cells - cells.round()) > 0.25)
+    double_space = inside & (widths > 1.8 * cell) & np.roll(widths > 1.8 * cell, 1)
+    return off_grid | (double_space & off_grid.any())
 
 
 def join_characters(

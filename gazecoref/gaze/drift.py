@@ -1,4 +1,4 @@
-"""Assigns fixations to text lines in spite of vertical drift."""
+"""Assigns fixations to text lines in spite of vertical drift. docs/layout.md has the method."""
 
 from typing import NamedTuple
 
@@ -6,26 +6,109 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gazecoref.errors import InputError
 from gazecoref.gaze.boxes import box_edges, line_starts
-from gazecoref.gaze.characters import Floats
+from gazecoref.gaze.characters import Flags, Floats
+from gazecoref.gaze.drift_models import MODELS, Course
+from gazecoref.gaze.line_choices import Choices, Scan, line_choices
+from gazecoref.gaze.line_search import Readings, search_lines, uncorrected_reading
 from gazecoref.gaze.pages import Lines
+
+# In lines.
+_FARTHEST_DRIFT = 2.5  # A fixation farther from the text says nothing about drift.
+_SURELY_ON_LINE = 0.35
+_STILL_ON_LINE = 0.75
+
+# Costs are taken as this many times too confident, as no model of drift is exactly right.
+_CAUTION = 3.0
+_DOUBTFUL_SHARE = 0.05  # Of fixations, above which a page is unsure.
 
 
 class LineFit(NamedTuple):
-    """One page's fixations: the likeliest line of each (from 0), and the drift in pixels."""
+    """What was found for one page's fixations."""
 
-    line: NDArray[np.intp]
-    drift: Floats
+    line: NDArray[np.intp]  # The likeliest, from 0.
+    on_line: Flags  # False where even that line is too far away.
+    drift: Floats  # In pixels.
     unsure: bool
 
 
-def fit_lines(x: Floats, y: Floats, duration: Floats, lines: Lines) -> LineFit:
-    return LineFit(np.abs(y[:, None] - lines.middle).argmin(axis=1), np.zeros(len(y)), False)
-
-
 def assign_lines(fixations: pd.DataFrame, words: pd.DataFrame) -> NDArray[np.intp]:
-    """Return each fixation's text line, from 1."""
+    """Return each fixation's text line, from 1, correcting for vertical drift.
+
+    `fixations` holds one trial in time order: `x`, `y` and, if known, `duration` in ms. `words`
+    holds the boxes `left`, `top`, `right`, `bottom` in reading order. For several pages give both
+    a `page`; lines then count from 1 on each. A fixation off the text gets the nearest line, and
+    only one without a position or on a page without words gets 0.
+    """
     edges = box_edges(words)
-    lines = Lines.around(edges, line_starts(edges[1], edges[3], np.ones(len(edges[0]))))
-    x, y = (np.asarray(fixations[name], dtype=float) for name in "xy")
-    return fit_lines(x, y, x, lines).line + 1
+    if not len(edges[0]):
+        raise InputError("There are no word boxes to assign lines to. Give at least one.")
+    x, y = _numbers(fixations, "x"), _numbers(fixations, "y")
+    duration = _numbers(fixations, "duration") if "duration" in fixations else x * np.nan
+    box_page = np.asarray(words["page"]) if "page" in words else np.ones(len(edges[0]))
+    pages = pd.unique(box_page)
+    if "page" in words and "page" in fixations:
+        page = np.asarray(fixations["page"])
+    elif len(pages) == 1:
+        page = np.full(len(x), pages[0])
+    else:
+        raise InputError("The words lie on several pages. Give the fixations a page column too.")
+    line = np.zeros(len(x), dtype=np.intp)
+    for number in pages:
+        rows, boxes = (page == number) & np.isfinite(x) & np.isfinite(y), box_page == number
+        shown = [edge[boxes] for edge in edges]
+        lines = Lines.around(shown, line_starts(shown, box_page[boxes]))
+        line[rows] = fit_lines(x[rows], y[rows], duration[rows], lines).line + 1
+    return line
+
+
+def _numbers(fixations: pd.DataFrame, name: str) -> Floats:
+    try:
+        return np.asarray(fixations[name], dtype=float)
+    except (KeyError, IndexError, TypeError, ValueError) as error:
+        raise InputError(
+            f'The fixations need a column "{name}" of numbers. Rename or convert it ({error!r}).'
+        ) from error
+
+
+def fit_lines(x: Floats, y: Floats, duration: Floats, lines: Lines) -> LineFit:
+    """Find the lines of one page's fixations, which are in time order and all have a position."""
+    line = lines.nearest(y)
+    used = lines.spans(x) & (np.abs(y - lines.middle[line]) < _FARTHEST_DRIFT * lines.band)
+    drift, unsure = np.zeros(len(y)), False
+    if used.any():
+        line[used], drift[used], unsure = _fit(Scan.of(x[used], y[used], lines), duration[used])
+        drift *= lines.pitch
+    near = np.abs(y - drift - lines.middle[line]) <= _STILL_ON_LINE * lines.band
+    return LineFit(line, used & near, drift, unsure)
+
+
+def _fit(scan: Scan, duration: Floats) -> tuple[NDArray[np.intp], Floats, bool]:
+    choices = line_choices(scan)
+    course = Course.of(scan, duration, choices.line)
+    rivals = [uncorrected_reading(choices, course)]
+    rivals += [search_lines(choices, course, model) for model in MODELS]
+    readings = Readings(*map(np.concatenate, zip(*rivals, strict=True)))
+    best = readings.cost.argmin()
+    choice, drift = readings.choice[best], readings.drift[best]
+
+    weight = np.exp((readings.cost[best] - readings.cost) / _CAUTION)
+    doubt = weight @ (readings.choice != choice).mean(axis=1) / weight.sum()
+
+    line = choices.line[np.arange(len(choice)), choice]
+    _restore_glances(line, drift, choices)
+    return line, drift, bool(doubt > _DOUBTFUL_SHARE)
+
+
+def _restore_glances(line: NDArray[np.intp], drift: Floats, choices: Choices) -> None:
+    """Move a lone fixation that sits on another line there, though the search saw only noise.
+
+    Readers seldom glance at another line, but such glances are the look-backs being studied.
+    """
+    rows = 1 + np.flatnonzero((line[1:-1] == line[:-2]) & (line[1:-1] == line[2:]))
+    around = (drift[rows - 1] + drift[rows + 1]) / 2
+    away = np.abs(choices.error[rows] - around[:, None]) + choices.beside[rows]
+    nearest = choices.line[rows, away.argmin(axis=1)]
+    glance = (away.min(axis=1) < _SURELY_ON_LINE) & (nearest != line[rows])
+    line[rows[glance]], drift[rows[glance]] = nearest[glance], around[glance]

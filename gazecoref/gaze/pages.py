@@ -11,6 +11,7 @@ from gazecoref.gaze.boxes import arrange, box_edges, reading_direction
 from gazecoref.gaze.characters import Flags, Floats, letter_count
 
 _TALLEST_LINE = 200  # Pixels. Anything taller is a picture or a block of text.
+_LONE_LINE = 60  # Pixels. The least room for a line that has no neighbour.
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +21,7 @@ class Lines:
     middle: Floats
     left: Floats
     right: Floats
-    pitch: float  # From one line to the next; for a single line, its height.
+    pitch: float  # From one line to the next.
     height: float
     direction: int  # 1 for left to right, -1 for right to left.
 
@@ -37,10 +38,25 @@ class Lines:
             middle=middle,
             left=np.minimum.reduceat(left, firsts),
             right=np.maximum.reduceat(right, firsts),
-            pitch=float(steps[(len(steps) - 1) // 2]) if len(steps) else height,
+            pitch=float(steps[(len(steps) - 1) // 2]) if len(steps) else max(height, _LONE_LINE),
             height=height,
             direction=reading_direction(left, right, new_line),
         )
+
+    @property
+    def band(self) -> float:
+        """The height that belongs to a line: its boxes and the room up to the next line's."""
+        return max(self.pitch, self.height)
+
+    def nearest(self, y: Floats) -> NDArray[np.intp]:
+        """Return the line, from 0, whose middle is nearest to each height."""
+        order = np.argsort(self.middle, kind="stable")
+        middles = self.middle[order]
+        return order[np.searchsorted((middles[1:] + middles[:-1]) / 2, y, side="right")]
+
+    def spans(self, x: Floats) -> Flags:
+        """Whether each position is within a line's height of the text's left and right ends."""
+        return (x >= self.left.min() - self.band) & (x <= self.right.max() + self.band)
 
 
 @dataclass(frozen=True, eq=False)

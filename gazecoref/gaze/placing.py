@@ -63,8 +63,7 @@ def place(
             if correct_drift:
                 fit = fit_lines(xs[rows], ys[rows], durations[rows], shown.lines)
                 corrected[rows] -= fit.drift
-                near = _near_line(xs[rows], corrected[rows], fit.line, shown.lines, slack=1.5)
-                line[rows] = np.where(near, fit.line + 1, 0)
+                line[rows] = np.where(fit.on_line, fit.line + 1, 0)
                 unsure |= fit.unsure
             reach = REACH_LETTERS * shown.letter_width * snap
             box = _box_on_line(xs[rows], line[rows], shown, reach)
@@ -93,22 +92,12 @@ def _area_under(x: Floats, y: Floats, page: Page) -> Indices:
 
 def _line_under(x: Floats, y: Floats, lines: Lines) -> Indices:
     """Return the line, from 1, whose band holds each point, or 0."""
+    # On a shared edge the lower line wins; of lines side by side, the one nearer in x.
+    away = np.abs(y[:, None] + 1e-6 - lines.middle)
     beside = np.maximum(np.maximum(lines.left - x[:, None], x[:, None] - lines.right), 0)
-    # Sideways distance only decides between columns. On a shared edge the lower line wins.
-    distance = np.abs(y[:, None] + 1e-6 - lines.middle) + beside * 1e-10
-    nearest = distance.argmin(axis=1)
-    return np.where(_near_line(x, y, nearest, lines, slack=1), nearest + 1, 0)
-
-
-def _near_line(
-    x: Floats, y: Floats, line: Indices, lines: Lines, *, slack: float
-) -> NDArray[np.bool_]:
-    band = max(lines.pitch, lines.height)
-    return (
-        (np.abs(y - lines.middle[line]) <= slack * band / 2)
-        & (x >= lines.left.min() - band)
-        & (x <= lines.right.max() + band)
-    )
+    held = away <= lines.band / 2 + 0.5
+    nearest = np.where(held, away + beside, np.inf).argmin(axis=1)
+    return np.where(held.any(axis=1) & lines.spans(x), nearest + 1, 0)
 
 
 def _box_on_line(x: Floats, line: NDArray[np.int32], page: Page, reach: float) -> Indices:

@@ -6,11 +6,12 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gazecoref.document import Document
+from gazecoref.document import Document, Mention
 from gazecoref.errors import InputError, InputWarning
 
 Numbers = NDArray[np.int32]
@@ -28,6 +29,7 @@ _ONE_STYLE = str.maketrans(
 # Styles differ in how many characters they spend on a quotation mark or a dash.
 _UNIT = re.compile(r"'+|-+|.", re.DOTALL)
 _CONTEXT_WORDS = 4
+_CONTEXT_TOKENS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,8 +101,7 @@ def _token_words(document: Document, words: tuple[str, ...]) -> tuple[Numbers, N
     if text != screen:
         matched, reached = _match(text, screen, owner)
         if len(matched) < len(text) or reached < len(screen):
-            word = int(owner[reached]) if reached < len(screen) else len(words) + 1
-            raise _mismatch(document, words, word, token_texts, len(matched))
+            raise _mismatch(document, words, token_texts, owner, matched)
         owner = owner[matched]
     lengths = np.array([len(text) for text in token_texts], dtype=np.intp)
     ends = np.cumsum(lengths)
@@ -141,13 +142,21 @@ def _is_line_end_hyphen(screen: str, place: int, owner: NDArray[np.int64]) -> bo
 
 
 def _mismatch(
-    document: Document, words: tuple[str, ...], word: int, token_texts: list[str], matched: int
+    document: Document,
+    words: tuple[str, ...],
+    token_texts: list[str],
+    owner: NDArray[np.int64],
+    matched: list[int],
 ) -> InputError:
-    token = int(np.searchsorted(np.cumsum([len(text) for text in token_texts]), matched, "right"))
+    # The difference begins after the last place where both a token and a word ended.
+    word, token, following = 1, 0, np.append(owner[1:], len(words) + 1)
+    for count, end in enumerate(accumulate(map(len, token_texts)), 1):
+        if 0 < end <= len(matched) and following[matched[end - 1]] != owner[matched[end - 1]]:
+            word, token = int(following[matched[end - 1]]), count
     box = f'word {word} is "{words[word - 1]}"' if word <= len(words) else f"word {word} is missing"
     text = "has ended"
-    if token < len(token_texts):
-        text = f'has "{document.tokens[token].form}" (token {token + 1})'
+    if rest := document.span_text(Mention(token, token + _CONTEXT_TOKENS)).split():
+        text = f'has "{rest[0]}" (token {token + 1})'
     before = " ".join(words[max(0, word - 1 - _CONTEXT_WORDS) : word - 1])
     place = f'after "{before}"' if before else "at the start"
     return InputError(

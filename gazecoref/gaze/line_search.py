@@ -1,0 +1,190 @@
+"""A beam search for the likeliest lines, in which every hypothesis follows its own drift.
+
+Each line near a fixation keeps its own few hypotheses. The reading in which everything lies one
+line higher or lower thus stays alive until the top or the bottom of the text rules it out.
+Distances are in lines, and a cost is a negative log probability.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazecoref.compiled import compiled
+from gazecoref.gaze.characters import Flags, Floats
+from gazecoref.gaze.drift_models import Course, DriftModel, kalman_filter
+from gazecoref.gaze.line_choices import BOTTOM, TOP, Choices
+
+Indices = NDArray[np.intp]
+
+_KEPT_PER_LINE = 6
+_BEAM = 30.0  # A hypothesis that costs this much more than the best is dropped.
+_ALIKE = 0.3  # Two hypotheses on one line whose weights differ by less are one.
+_FREEDOM = 10  # Unexpected errors follow Student's t with this many degrees of freedom.
+_WILD = 1.2  # A larger unexpected error is not learned from.
+_OFF_TEXT_COST = 3.5  # Of a fixation above or below the text.
+_RETURN_COST = 2.4  # At most, of going back to the line that a jump left.
+_TOP_REWARD, _BOTTOM_REWARD = 2.2, 3.3  # Most trials reach both ends of the text.
+
+
+class Readings(NamedTuple):
+    """Hypotheses, a row each, with a column per fixation."""
+
+    choice: Indices  # Into the fixation's `Choices`.
+    drift: Floats
+    cost: Floats
+
+
+def search_lines(choices: Choices, course: Course, model: DriftModel) -> Readings:
+    """Return the likeliest readings of a scanpath under one model of drift."""
+    decay, gain, variance = kalman_filter(course, model)
+    peak = math.exp(math.lgamma((_FREEDOM + 1) / 2) - math.lgamma(_FREEDOM / 2))
+    least_cost = np.log(np.sqrt(_FREEDOM * np.pi * variance) / peak)
+    return _search(choices, course.shapes_on_lines, decay, gain, variance, least_cost)
+
+
+def uncorrected_reading(choices: Choices, course: Course) -> Readings:
+    """Return the reading without drift, in which each fixation is on its nearest line."""
+    rows = np.arange(len(choices.line))
+    nearest = (np.abs(choices.error) + choices.beside).argmin(axis=1)
+    error = choices.error[rows, nearest]
+    size = np.abs(error)
+    inside = size <= 0.5
+    errors = size[inside]
+    # Eyes scatter around a line's middle; a mouse, or a coarse tracker, anywhere in its boxes.
+    spread = math.sqrt((errors @ errors + 2 * course.scatter**2) / (len(errors) + 2))
+    normal = errors @ errors / spread**2 / 2 + len(errors) * math.log(math.tau**0.5 * spread)
+    even = len(errors) * math.log(2 * max(errors.max(initial=0), 1.5 * spread))
+
+    # A search with one choice for each fixation and errors that cost nothing prices the moves.
+    moves = rows, np.append(0, nearest[:-1]), nearest
+    only = Choices(
+        line=choices.line[rows, nearest, None],
+        error=np.zeros((len(rows), 1)),
+        beside=choices.beside[rows, nearest, None],
+        rim=(choices.rim[rows, nearest] * inside)[:, None],
+        cost=choices.cost[moves][:, None, None],
+        jump=choices.jump[moves][:, None, None],
+    )
+    none, ones = np.zeros((len(rows), 0)), np.ones(len(rows))
+    path = _search(only, none[:, None], none, none, ones, _OFF_TEXT_COST * ~inside)
+    return Readings(nearest[None], np.zeros((1, len(rows))), path.cost + min(normal, even))
+
+
+def _search(
+    choices: Choices,
+    shapes: Floats,
+    decay: Floats,
+    gain: Floats,
+    variance: Floats,
+    least_cost: Floats,
+) -> Readings:
+    fixations, slots = len(variance), choices.line.shape[1] * _KEPT_PER_LINE
+    # Hypotheses are held for two fixations at a time. The search starts from one in row 1.
+    cost = np.full((2, slots), np.inf)
+    cost[1, 0] = 0
+    origin, seen = np.full((2, slots), -1, dtype=np.intp), np.zeros((2, slots), dtype=np.intp)
+    weights = np.zeros((2, slots + 1, gain.shape[1]))
+    parent, drift = np.zeros((fixations, slots), dtype=np.intp), np.zeros((fixations, slots))
+    _advance(
+        *(choices.line, choices.error, choices.rim, choices.cost, choices.jump),
+        *(shapes, decay, gain, variance, least_cost),
+        *(cost, origin, seen, weights, parent, drift),
+    )
+    final = cost[(fixations - 1) % 2]
+    alive = np.flatnonzero(final < np.inf)
+    slot = np.empty((len(alive), fixations), dtype=np.intp)
+    _trace_back(parent, alive, slot)
+    return Readings(slot // _KEPT_PER_LINE, drift[np.arange(fixations), slot], final[alive])
+
+
+@compiled
+def _trace_back(parent: Indices, last: Indices, slot: Indices) -> None:
+    for row in range(len(last)):
+        at = last[row]
+        for t in range(len(parent) - 1, -1, -1):
+            slot[row, t] = at
+            at = parent[t, at]
+
+
+@compiled
+def _advance(
+    line: Indices,
+    error: Floats,
+    rim: Indices,
+    move_cost: Floats,
+    jump: Flags,
+    shapes: Floats,
+    decay: Floats,
+    gain: Floats,
+    variance: Floats,
+    least_cost: Floats,
+    cost: Floats,
+    origin: Indices,  # The line that a hypothesis's last jump left, or -1.
+    seen: Indices,  # Which of the top and bottom lines it has visited.
+    weights: Floats,  # Its drift. The last slot is for the one being built.
+    parent: Indices,
+    drift: Floats,
+) -> None:
+    """Extend each hypothesis `h` by each choice `c`, for each fixation `t` in turn."""
+    slots, size = cost.shape[1], gain.shape[1]
+    best = 0.0
+    for t in range(len(line)):
+        now, then = t % 2, 1 - t % 2
+        limit, best = best + _BEAM, np.inf
+        for h in range(slots):
+            cost[now, h] = np.inf
+        for h in range(slots):
+            if cost[then, h] > limit:
+                continue
+            for i in range(size):
+                weights[then, h, i] *= decay[t, i]
+            before = h // _KEPT_PER_LINE
+            for c in range(line.shape[1]):
+                step, left = move_cost[t, before, c], origin[then, h]
+                if line[t, c] == left:
+                    step, left = step if step < _RETURN_COST else _RETURN_COST, -1
+                elif line[t, c] != line[t - 1, before]:
+                    left = line[t - 1, before] if jump[t, before, c] else -1
+                total = cost[then, h] + step
+
+                surprise = error[t, c]
+                for i in range(size):
+                    surprise -= weights[then, h, i] * shapes[t, c, i]
+                excess = surprise * surprise / variance[t] / _FREEDOM
+                fit = least_cost[t] + (_FREEDOM + 1) / 2 * math.log1p(excess)
+                outside = rim[t, c] & (TOP if surprise < 0 else BOTTOM) and abs(surprise) > 0.5
+                learned, reached = 0.0, 0
+                if outside and fit > _OFF_TEXT_COST:
+                    fit = _OFF_TEXT_COST
+                elif abs(surprise) <= _WILD:
+                    # Large errors are learned from in part, as Student's t would have it.
+                    learned = surprise * (1.0 if excess < 0.35 else 1.35 / (1 + excess))
+                    reached = rim[t, c] & ~seen[then, h]
+                total += fit - _TOP_REWARD * (reached & TOP > 0)
+                total -= _BOTTOM_REWARD * (reached & BOTTOM > 0)
+
+                # It takes the place of a worse one that is alike, or else of the line's worst.
+                first = slot = c * _KEPT_PER_LINE
+                for other in range(first, first + _KEPT_PER_LINE):
+                    if cost[now, other] > cost[now, slot]:
+                        slot = other
+                if total >= cost[now, slot] or total > best + _BEAM:
+                    continue
+                for i in range(size):
+                    weights[now, slots, i] = weights[then, h, i] + gain[t, i] * learned
+                for other in range(first, first + _KEPT_PER_LINE):
+                    difference = 0.0
+                    for i in range(size):
+                        difference += abs(weights[now, slots, i] - weights[now, other, i])
+                    if difference < _ALIKE and cost[now, other] < np.inf:
+                        slot = other
+                        break
+                if total < cost[now, slot]:
+                    best = total if total < best else best
+                    cost[now, slot], parent[t, slot], drift[t, slot] = total, h, 0.0
+                    origin[now, slot], seen[now, slot] = left, seen[then, h] | reached
+                    for i in range(size):
+                        weights[now, slot, i] = weights[now, slots, i]
+                        drift[t, slot] += weights[now, slot, i] * shapes[t, c, i]

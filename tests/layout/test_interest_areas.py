@@ -1,0 +1,167 @@
+import contextlib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gazecoref.errors import InputError
+from gazecoref.gaze.boxes import arrange
+from gazecoref.gaze.placing import place
+from gazecoref.io.interest_areas import areas_in_messages, read_ias
+from tests.support import FIXTURES, SHARED, needs_shared
+
+LABELS = FIXTURES / "layout/labels.ias"
+EDGES = ["left", "top", "right", "bottom"]
+
+
+def in_messages(*texts):
+    return areas_in_messages(texts, recording_path="p1.edf")[0]
+
+
+def write(path, text="RECTANGLE 1 0 0 10 10 a"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def test_labels_are_the_rest_of_the_line():
+    areas = read_ias(LABELS)
+
+    assert areas["label"].tolist() == ['"Well,', 'New York"', "#1", "2024"]
+    assert areas["left"].tolist() == [-10, 90, 200, 240]
+    assert areas["right"].tolist() == [90, 200, 240, 300.5]
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text.encode("utf-16"),
+        lambda text: text.encode("utf-8-sig"),
+        lambda text: text.replace("\n", "\r\n").encode(),
+        lambda text: text.replace("\n", "\r").encode(),
+        lambda text: text.replace("\t", "  ").encode(),
+        lambda text: text.replace("RECTANGLE", "Rectangle").encode(),
+        lambda text: text.replace("0 RECT", "-5 -900 RECT").encode(),
+        lambda text: text.replace("300.5", "300,5").encode(),
+        lambda text: f"Areas of item 3\nshape\tid\tleft\n{text}\t\t\n".encode(),
+    ],
+)
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, save):
+    (tmp_path / "a.ias").write_bytes(save(LABELS.read_text(encoding="utf-8")))
+
+    assert read_ias(tmp_path / "a.ias").equals(read_ias(LABELS))
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("RECTANGLE 1 0 0 10 10 a\nRECTANGLE 2 10 0 20 b", 2),
+        ("RECTANGLE 1 0 0 10 a\nRECTANGLE 2 10 0 20 10 b", 1),
+        ("RECTANGEL 1 0 0 10 10 a\nRECTANGLE 2 10 0 20 10 b", 1),
+        ("# shapes\nFREEHAND 1 0,0 5,5 a", 2),
+        ("Dear reader", 1),
+    ],
+)
+def test_a_damaged_area_is_never_skipped(tmp_path, text, line):
+    with pytest.raises(InputError, match=f"a.ias, line {line}: "):
+        read_ias(write(tmp_path / "a.ias", text))
+
+
+def test_all_shapes_come_from_messages():
+    areas = in_messages(
+        "TRIALID 1",
+        "!V IAREA RECTANGLE 1 10 20 30 40",
+        "!V IAREA ELLIPSE 2 50 40 30 20 an egg",
+        "!V IAREA FREEHAND 3 0,0 10,0 5,8.5 12",
+    )
+
+    assert areas["shape"].tolist() == ["rectangle", "ellipse", "freehand"]
+    assert areas["label"].tolist() == ["", "an egg", "12"]
+    assert areas[EDGES].to_numpy().tolist() == [[10, 20, 30, 40], [30, 20, 50, 40], [0, 0, 10, 8.5]]
+
+
+def test_eyetrack_characters_keep_their_spaces_and_digits():
+    areas = in_messages(
+        "REGION CHAR 0 1 7 10 0 20 30",
+        "DELAY 1 MS",
+        "REGION CHAR 1 1   20 0 30 30",
+        "REGION CHAR 2 1 30 0 40 30",
+    )
+
+    assert areas["label"].tolist() == ["7", " ", " "]
+    assert areas["left"].tolist() == [10, 20, 30]
+
+
+def test_a_revisited_page_counts_once():
+    one, two = "!V IAREA RECTANGLE 1 0 0 9 9 a", "!V IAREA RECTANGLE 1 0 0 9 9 b"
+
+    areas = in_messages(one, "PAGE 2", two, "PAGE 1", one, "PAGE 2", two)
+
+    assert areas[["label", "page"]].to_numpy().tolist() == [["a", 1], ["b", 2]]
+
+
+def test_pages_sent_at_once_part_where_the_text_starts_from_the_top():
+    sent = [f"!V IAREA RECTANGLE {n} 0 {y} 9 {y + 9} a" for n, y in enumerate([0, 9, 0, 9])]
+
+    assert in_messages(*sent, "PAGE 1", "PAGE 2")["page"].tolist() == [1, 1, 2, 2]
+
+
+def test_a_trial_without_areas_gives_an_empty_table():
+    assert arrange(in_messages("TRIALID 1")).empty
+
+
+@pytest.mark.parametrize("text", ["!V IAREA RECTANGLE 1 0 0 9", "REGION CHAR 0 1 a 0 0"])
+def test_a_damaged_message_is_named(text):
+    with pytest.raises(InputError, match=f'p1.edf: the message "{text}"'):
+        in_messages(text)
+
+
+@pytest.mark.parametrize(
+    "location",
+    ["runtime/p 1/aoi", "results/p1/runtime/p 1/aoi", "mine/runtime/p 1/aoi", "mine/p 1/aoi"],
+)
+def test_an_area_file_is_found_after_a_move(tmp_path, location):
+    file = write(tmp_path / location / "IA_1.ias")
+    (tmp_path / "results/p1").mkdir(parents=True, exist_ok=True)
+
+    areas, files = areas_in_messages(
+        [r"!V IAREA FILE ..\..\runtime\p 1\aoi\IA_1.ias"],
+        recording_path=tmp_path / "results/p1/p1.edf",
+        folder=tmp_path / "mine",
+    )
+
+    assert areas["label"].tolist() == ["a"]
+    assert [found.resolve() for found in files] == [file.resolve()]
+
+
+def test_another_participants_file_of_the_same_name_is_not_taken(tmp_path):
+    for folder in (".", "aoi", "runtime/p2/aoi"):
+        write(tmp_path / folder / "IA_1.ias")
+
+    with pytest.raises(InputError, match=r"p1/aoi/IA_1\.ias.* was not found"):
+        areas_in_messages(
+            ["!V IAREA FILE ../runtime/p1/aoi/IA_1.ias"],
+            recording_path=tmp_path / "p1.edf",
+            folder=tmp_path,
+        )
+
+
+FIELDS = st.sampled_from(["0", "1", "2", "30", "-4", "1.5", "9e99", "2,3", "5,1", "a", " ", "²"])
+STARTS = st.sampled_from(
+    ["!V IAREA RECTANGLE", "!V IAREA ELLIPSE", "!V IAREA FREEHAND", "REGION CHAR", "PAGE"]
+)
+
+
+@given(st.lists(st.tuples(STARTS, st.lists(FIELDS, max_size=7)), max_size=4))
+def test_garbled_messages_are_read_or_refused(messages):
+    with contextlib.suppress(InputError):
+        boxes = arrange(in_messages(*(" ".join([start, *rest]) for start, rest in messages)))
+        assert 0 <= place([1.0], [1.0], 200, 1, boxes).word[0] <= len(boxes)
+
+
+@needs_shared
+def test_real_files_give_an_area_for_each_of_their_lines():
+    files = sorted((SHARED / "data").rglob("*.ias"))
+    assert len(files) > 50
+    for file in files:
+        assert len(read_ias(file)) == file.read_bytes().count(b"RECTANGLE")
