@@ -17,6 +17,7 @@ from gazecoref.collect.simulated_gaze import render_trial
 from gazecoref.document import Document, number_chains
 from gazecoref.errors import InputError
 from gazecoref.gaze.textmap import TextMap
+from gazecoref.pairs import pair_count
 
 __all__ = ["Scanpaths", "SimulationSettings", "render_trial", "simulate_scanpaths"]
 
@@ -27,6 +28,7 @@ MEAN_FIXATION = 210
 TYPING = 300
 # Words of this many characters are skipped at `skip_rate`; shorter ones more, longer ones less.
 TYPICAL_WORD = 5
+MAX_PAIRS = 20_000_000
 
 Integers = NDArray[np.int64]
 
@@ -57,9 +59,18 @@ def simulate_scanpaths(
 ) -> Scanpaths:
     """Let each participant (a number, or ids) annotate each document, in the order given."""
     settings = settings or SimulationSettings()
-    ids = participant_ids(participants) if isinstance(participants, int) else list(participants)
+    ids = (
+        participant_ids(participants)
+        if isinstance(participants, int | np.integer)
+        else list(participants)
+    )
     if not documents or not ids:
         raise InputError("A simulation needs at least one document and one participant.")
+    if sum(pair_count(len(document.mentions)) for document in documents) > MAX_PAIRS:
+        raise InputError(
+            f"The documents have over {MAX_PAIRS:,} mention pairs, the simulator's limit. "
+            "Simulate fewer at a time, or split the longest."
+        )
     gold = np.concatenate([_gold_chains(document) for document in documents])
     targets = LookTargets(documents, text_maps, settings)
     # Answers have their own stream, so that what the chains do to it cannot shift the gaze.
@@ -201,5 +212,5 @@ def _clock(
     trial: Integers, duration: NDArray[np.float64], trials: int
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Return each fixation's start and each trial's end. A saccade precedes every fixation."""
-    lengths = np.bincount(trial, duration + SACCADE, minlength=trials)
+    lengths = np.bincount(trial, duration + SACCADE, minlength=trials).astype(np.float64)
     return np.cumsum(duration + SACCADE) - duration - (np.cumsum(lengths) - lengths)[trial], lengths

@@ -102,7 +102,7 @@ class Layout:
 
 
 def typeset(document: Document, settings: StimulusSettings | None = None) -> Layout:
-    """Lay a document out. A word's box takes in the space before it and the slots above it."""
+    """Lay a document out. A word's box takes in half a space each side, and its slots."""
     return _Typesetter(document, settings or StimulusSettings()).layout()
 
 
@@ -121,9 +121,11 @@ class _Typesetter:
             round(share * settings.font_size)
             for share in (FRAME_GAP, TEXT_HALF_HEIGHT, SLOT_HEIGHT, SLOT_WIDTH)
         )
+        self.half_space = round(self.font.getlength(" ") / 2)
         self.step = self._frame_step()
 
-        self.opening, self.closing = defaultdict(list), defaultdict(list)
+        self.opening: defaultdict[int, list[int]] = defaultdict(list)
+        self.closing: defaultdict[int, list[int]] = defaultdict(list)
         for mention in sorted(range(len(self.spans)), key=self.levels.__getitem__):
             self.opening[self.spans[mention][0]].insert(0, mention)
             self.closing[self.spans[mention][1]].append(mention)
@@ -184,7 +186,7 @@ class _Typesetter:
         """Return a word's pieces, frame edges and width, measured from its box's left."""
         cuts = [at for at in range(start + 1, end) if at in self.opening or at in self.closing]
         pieces, lefts, rights = [], {}, {}
-        x = round(self.font.getlength(" "))
+        x = self.half_space
         for begin, stop in itertools.pairwise([start, *cuts, end]):
             for mention in self.opening.get(begin, ()):
                 lefts[mention] = x
@@ -195,7 +197,7 @@ class _Typesetter:
             for mention in self.closing.get(stop, ()):
                 x += self.gap
                 rights[mention] = x
-        return pieces, lefts, rights, x
+        return pieces, lefts, rights, x + self.half_space
 
     def _marks(self) -> tuple[Mark, ...]:
         marks = []
@@ -206,7 +208,7 @@ class _Typesetter:
             box = self.words[word - 1]
             frame = next(f for f in frames if f.page == box.page and box.top <= f.top < box.bottom)
             # At the start of the mention's part of the word, but never outside the word's box.
-            start = max(frame.left, box.left + round(self.font.getlength(" ")), taken.get(word, 0))
+            start = max(frame.left, box.left + self.half_space, taken.get(word, 0))
             left = min(start, box.right - waiting[word] * (self.slot_width + 1) + 1)
             waiting[word] -= 1
             taken[word] = left + self.slot_width + 1

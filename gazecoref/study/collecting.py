@@ -49,7 +49,7 @@ def collect_annotations(
         loaded.documents(),
         loaded.folder,
         participant,
-        CollectSettings(**chosen),
+        CollectSettings.model_validate(chosen),
         _stimulus_settings(loaded),
     )
     written = (loaded.folder / session.RECORDINGS).glob(f"{participant}_[0-9]*")

@@ -121,6 +121,11 @@ def test_a_text_without_chains_is_refused():
         simulate([parse_bracketed("[Mara] said [she] won.", "d")])
 
 
+def test_too_many_pairs_are_refused_at_once():
+    with pytest.raises(InputError, match="over 20,000,000 mention pairs"):
+        simulate([parse_bracketed("[it]1 " * 6400, "d")])
+
+
 def test_drift_reaches_a_line_and_no_further():
     text = demo_documents()[0]
     fixations, boxes = simulate([text], 1).fixations, typeset(text).boxes

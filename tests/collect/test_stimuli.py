@@ -14,6 +14,8 @@ from gazecoref.collect.stimuli import draw_page, render_stimuli
 from gazecoref.collect.typesetting import typeset
 from gazecoref.document import Document, Mention, Token
 from gazecoref.errors import InputError
+from gazecoref.gaze.boxes import arrange
+from gazecoref.gaze.placing import place
 from gazecoref.gaze.textmap import map_text
 from gazecoref.io.box_tables import read_box_table
 from gazecoref.io.bracketed import parse_bracketed
@@ -50,9 +52,9 @@ def test_each_words_ink_fills_its_box_and_no_ink_lies_outside(font):
         for box in (box for box in layout.words if box.page == page):
             own = ink[box.top : box.bottom, box.left : box.right]
             columns, rows = np.flatnonzero(own.any(axis=0)), np.flatnonzero(own.any(axis=1))
-            # A space and up to three frames come first. An `f` may reach a pixel into the space.
-            assert 6 <= columns[columns > 1][0] <= 14 + 12 + 3
-            assert own.shape[1] - columns[-1] <= 12 + 7
+            # Half a space, up to three frames, and the letter's own margin.
+            assert 2 <= columns[0] <= 7 + 12 + 3
+            assert 2 <= own.shape[1] - columns[-1] <= 7 + 12 + 7
             assert 48 - 14 <= rows[0] < rows[-1] <= 48 + 14
             own[:] = False
         assert not ink.any()
@@ -88,7 +90,17 @@ def test_a_mention_may_start_within_a_contracted_word():
     layout = typeset(Document("d", tuple(tokens), (Mention(1, 2),)))
 
     assert [piece.text for piece in layout.pieces] == ["du", "roi"]
-    assert layout.marks[0].frames[0].right == layout.words[1].right
+    assert layout.marks[0].frames[0].right == layout.words[1].right - 7
+
+
+def test_the_study_finds_the_letter_that_was_drawn():
+    layout = typeset(demo_documents()[0])
+    word = next(piece for piece in layout.pieces if piece.text == "inspectors")
+    middles = word.x + 7 + 14 * np.arange(10)
+
+    placed = place(middles, [word.y] * 10, 200, 1, arrange(layout.boxes), correct_drift=False)
+
+    assert placed.character.tolist() == list(range(1, 11))
 
 
 def test_a_paragraph_starts_a_line():

@@ -52,7 +52,7 @@ class PageView:
             place = self._mask.get_rect(center=pointer)
             spot = self._mask.copy()
             spot.blit(self._sharp, (-place.x, -place.y), special_flags=pygame.BLEND_RGB_ADD)
-            surface.set_clip((0, 0), self._footer.topright)
+            surface.set_clip(((0, 0), self._footer.topright))
             surface.blit(spot, place)
             surface.set_clip(None)
         pygame.display.flip()
