@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,6 +10,14 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = Path(os.environ.get("GAZECOREF_SHARED", ROOT.parent / "shared"))
+# A child starts with its parent's peak memory, so a small process stands in between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, time.perf_counter() - start, used.ru_maxrss / 1024)
+"""
 
 
 class Usage(NamedTuple):
@@ -29,14 +38,8 @@ def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
 
 def process_usage(*command: object) -> Usage:
     """Run a command to its end and return what it used. Needs Linux."""
-    start = time.perf_counter()
-    process = subprocess.Popen([str(part) for part in command], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
-    wall = time.perf_counter() - start
-    return Usage(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024)
+    launcher = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    return Usage(*map(float, subprocess.check_output(launcher).split()))
 
 
 def print_rows(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -20,7 +20,7 @@ from gazecoref import __version__
 from gazecoref.errors import InputError
 from gazecoref.io import bids_sidecars as sidecars
 from gazecoref.io.assembly import EYES
-from gazecoref.io.output import _as_text, atomic_path, write_text
+from gazecoref.io.output import as_text, atomic_path, write_text
 from gazecoref.recording import Recording
 
 BIDS_VERSION = "1.11.0"
@@ -198,7 +198,7 @@ def _trials(trials: pd.DataFrame, first_sample: float) -> pd.DataFrame:
     own = ["start", "end", "recording_start", "first_message", "last_message"]
     table = trials.drop(columns=own).astype({"complete": int, "result": "Int64"})
     for name in table.select_dtypes("str"):
-        table[name] = _as_text(
+        table[name] = as_text(
             pa.array(table[name].tolist(), pa.string(), from_pandas=True)
         ).to_pylist()
     for name in _RESERVED.intersection(table):

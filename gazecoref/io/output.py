@@ -57,7 +57,7 @@ def write_csv(table: pd.DataFrame, path: StrPath) -> None:
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe.
     """
-    names = _as_text(pa.array([str(name) for name in table.columns], pa.string())).to_pylist()
+    names = as_text(pa.array([str(name) for name in table.columns], pa.string())).to_pylist()
     cells = pa.table([_cells(column) for _, column in table.items()], names=names)
     plain_names = all(name.isidentifier() for name in names)
     options = pyarrow.csv.WriteOptions(
@@ -75,12 +75,13 @@ def _cells(column: pd.Series) -> pa.ChunkedArray:
         return values.cast(pa.int8())
     if pa.types.is_string(values.type) or pa.types.is_large_string(values.type):
         distinct = values.unique()
-        guarded = _as_text(distinct)
+        guarded = as_text(distinct)
         return values if guarded == distinct else guarded.take(pc.index_in(values, distinct))
     return values
 
 
-def _as_text(text: pa.Array) -> pa.Array:
+def as_text(text: pa.Array) -> pa.Array:
+    """Put an apostrophe before whatever a spreadsheet would run as a formula."""
     is_formula = pc.and_not(
         pc.match_substring_regex(text, _FORMULA), pc.match_substring_regex(text, _NUMBER)
     )

@@ -8,9 +8,8 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from gazecoref.errors import InputError
 from gazecoref.io.source import StrPath, format_stem, format_suffix
-from gazecoref.study.finding_files import matching_paths, natural_order
+from gazecoref.study.finding_files import matches, natural_order
 
 
 class Inputs(NamedTuple):
@@ -26,10 +25,8 @@ def find_inputs(given: Iterable[StrPath], suffixes: Sequence[str]) -> Inputs:
     files: dict[str, Path] = {}
     passed_over, missing = {}, {}
     for pattern in map(Path, given):
-        try:
-            paths = matching_paths(Path("convert"), "files", [pattern.as_posix()])
-        except InputError:
-            paths, missing[pattern] = [], "there is no such file. Check the path."
+        if not (paths := matches(Path(), str(pattern))):
+            missing[pattern] = "there is no such file. Check the path."
         for path in paths:
             found = _in_folder(path, suffixes) if path.is_dir() else [path]
             if not found:

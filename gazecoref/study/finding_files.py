@@ -24,23 +24,27 @@ def natural_order(path: Path) -> list[str | int]:
     return [int(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
+def matches(folder: Path, pattern: str) -> list[Path]:
+    """Return what a pattern matches from a folder, in any letter case, without hidden files."""
+    pattern = Path(pattern).expanduser().as_posix()
+    if os.path.lexists(folder / pattern):
+        return [folder / pattern]
+    # Unlike Path.glob, this takes absolute patterns and leaves hidden files out.
+    names = glob.glob(_in_any_case(pattern), root_dir=folder, recursive=True)  # noqa: PTH207
+    paths = (folder / name for name in names)
+    return sorted((path for path in paths if not _SYSTEM_NAMES.match(path.name)), key=natural_order)
+
+
 def matching_paths(study_file: Path, key: str, patterns: Sequence[str]) -> list[Path]:
-    """Return what the patterns match, in any letter case, without hidden files."""
-    folder = study_file.parent
+    """Return each file that a key's patterns match, once. Every pattern must match one."""
     found: dict[Path, Path] = {}
-    for pattern in (os.path.expanduser(pattern) for pattern in patterns):  # noqa: PTH111
-        # Unlike Path.glob, this takes absolute patterns and leaves hidden files out.
-        names = glob.glob(_in_any_case(pattern), root_dir=folder, recursive=True)  # noqa: PTH207
-        paths = (
-            [folder / pattern] if os.path.lexists(folder / pattern) else map(folder.joinpath, names)
-        )
-        visible = [path for path in paths if not _SYSTEM_NAMES.match(path.name)]
-        if not visible:
+    for pattern in patterns:
+        if not (paths := matches(study_file.parent, pattern)):
             raise InputError(
                 f'{study_file}: {key} = "{pattern}" matches no file. '
                 "Correct the path; it is relative to this file."
             )
-        for path in sorted(visible, key=natural_order):
+        for path in paths:
             found.setdefault(path.resolve(), path)
     return list(found.values())
 
@@ -65,18 +69,18 @@ def recording_files(
         f"{glob.escape(p)}/*" if p in folders and not is_recording(study_file.parent / p) else p
         for p in patterns
     ]
-    matches = matching_paths(study_file, "recordings", expanded)
+    found = matching_paths(study_file, "recordings", expanded)
     taken = {path.resolve() for path in other_inputs}
-    for folder in {path.parent for path in matches}:
+    for folder in {path.parent for path in found}:
         taken |= {(folder / name).resolve() for name in result_files(folder)}
     files, passed_over = [], []
-    for path in (path for path in matches if path.resolve() not in taken):
+    for path in (path for path in found if path.resolve() not in taken):
         if is_recording(path) or (format_suffix(path) in TABLE_SUFFIXES and not path.is_dir()):
             files.append(path)
         elif not path.is_dir() and format_suffix(path) not in _COMPANION_SUFFIXES:
             passed_over.append(path.name)
     chosen = set(files)
-    for folder in (path for path in matches if path.is_dir() and path not in chosen):
+    for folder in (path for path in found if path.is_dir() and path not in chosen):
         inner = (path for path in folder.rglob("[!.]*") if is_recording(path))
         if any(path not in chosen for path in inner):
             passed_over.append(f"the folder {folder.name}")

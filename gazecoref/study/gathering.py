@@ -97,6 +97,10 @@ class _Gatherer:
     def add(self, extract: Extract) -> None:
         numbers = np.array([*self._layout_numbers(extract.words), NO_LAYOUT])
         extract.trials["layout"] = numbers[extract.trials["layout"].to_numpy()]
+        # macOS decomposes the accents in file names, and a name typed elsewhere must still match.
+        for table in (extract.trials, extract.labels):
+            for name in {"participant", "document"}.intersection(table):
+                table[name] = table[name].str.normalize("NFC")
         self._waiting.append(extract)
         self._waiting_fixations += len(extract.fixations)
         if self._waiting_fixations >= BATCH_FIXATIONS:

@@ -2,7 +2,8 @@
 
 import re
 import tomllib
-from dataclasses import dataclass
+import unicodedata
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
@@ -47,7 +48,8 @@ class Study:
             raise InputError(
                 f'{self.file}: names no texts, which this needs. Add: texts = "texts/*.conllu"'
             )
-        return read_documents(self.text_files())
+        documents = read_documents(self.text_files())
+        return [replace(d, name=unicodedata.normalize("NFC", d.name)) for d in documents]
 
 
 def init(folder: StrPath) -> Path:

@@ -175,3 +175,9 @@ def test_boxes_on_several_pages_need_to_know_the_page(tmp_path):
 
     with pytest.raises(InputError, match="2 pages, but nothing tells which"):
         gazecoref.profile(study, write=False)
+
+
+def test_an_accent_matches_however_it_is_encoded(tmp_path):
+    files = {"texts/d1.conllu": conllu("e\u0301"), P1: asc(trial(after=of_document("\u00e9")))}
+
+    assert counts(gazecoref.profile(write_study(tmp_path, files), write=False))[1] == 2
