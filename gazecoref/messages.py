@@ -135,14 +135,12 @@ def _screen_size(messages: Messages) -> tuple[int, int] | None:
     for prefixes in (("DISPLAY_COORDS", "DISPLAY COORDS"), ("GAZE_COORDS",)):
         for _, found in messages.matching(_SCREEN, *prefixes):
             left, top, right, bottom = (round(float(edge)) for edge in found.groups())
-            if right > left and bottom > top:
-                return _extent(left, right), _extent(top, bottom)
+            width, height = right - left, bottom - top
+            if width > 0 and height > 0:
+                # Edges are inclusive, but some programs write 1920 1080 for 1919 1079.
+                last_pixel = width % 2 or height % 2
+                return width + last_pixel, height + last_pixel
     return None
-
-
-def _extent(low: int, high: int) -> int:
-    # Edges are inclusive, but some programs write 1920 for 1919. No screen has an odd size.
-    return high - low + (high - low) % 2
 
 
 def _gaze_source(messages: Messages) -> str:
@@ -157,9 +155,9 @@ def _tracker_losses(messages: Messages) -> list[str]:
     losses = []
     for kind in ("MESSAGES", "COMMANDS"):
         if own := [(row, int(found[2] or 1)) for row, found in reports if found[1] == kind]:
+            lost, first = sum(count for _, count in own), messages.times[own[0][0]]
             losses.append(
-                f"the tracker reports {sum(count for _, count in own)} lost {kind[:-1].lower()}(s), "
-                f"first at {messages.times[own[0][0]]:.0f} ms. "
+                f"the tracker reports {lost} lost {kind[:-1].lower()}(s), first at {first:.0f} ms. "
                 "Trial marks or areas may be missing there."
             )
     return losses

@@ -46,6 +46,13 @@ def test_screen_size(tmp_path, text):
     assert read_lines(tmp_path, messages((1, text))).metadata["screen"] == (1920, 1080)
 
 
+def test_damaged_message_is_not_taken_for_part_of_the_one_before(tmp_path):
+    with pytest.warns(InputWarning, match="line 2"):
+        recording = read_lines(tmp_path, ["MSG\t1 first", "MSG\t2x TRIALID 1"])
+
+    assert recording.messages.text.tolist() == ["first"]
+
+
 def test_header_and_source(tmp_path):
     header = ["** DATE: Fri Mar  2 21:53:27 2018", "** EYELINK II CL v4.56 Aug 18 2010"]
 

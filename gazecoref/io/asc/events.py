@@ -82,7 +82,9 @@ class EventLines:
     def eyes(self) -> tuple[str, ...]:
         """Return the eyes that the latest events are of."""
         latest = next((lines for lines in reversed(self._lines) if len(lines)), None)
-        letters = {b"".join(line.split()[1:2]) for line in latest.to_pylist()} if latest else set()
+        letters = (
+            {b"".join(line.split()[1:2]) for line in latest[:100].to_pylist()} if latest else set()
+        )
         return tuple(eye for eye in EYES if eye[0].upper().encode() in letters)
 
     def tables(self, layouts: list[EventLayout]) -> dict[str, Table]:

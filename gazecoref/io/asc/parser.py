@@ -17,6 +17,7 @@ from gazecoref.io.assembly import Block
 
 _SAMPLE = re.compile(rb"(%b)(?:[ \t]+(?:%b)(?!\S)){3}" % (TIME.pattern, NUMBER.pattern))
 _MESSAGE = re.compile(rb"MSG[ \t]+(%b)(?:\s|$)" % TIME.pattern)
+_OWN_LINE = re.compile(rb"(MSG|START|END|SAMPLES|EVENTS|INPUT|BUTTON)\t|\*\* CONVERTED")
 _EVENT_STARTS = (b"SFIX", b"SSAC", b"SBLI")
 _EVENT_ENDS = (b"EFIX", b"ESAC", b"EBLI")
 _UNITS = {b"GAZE": "gaze", b"HREF": "href", b"PUPIL": "raw"}
@@ -129,7 +130,7 @@ class Parser:
             row += 1
 
     def _read_text(self, line: bytes, line_number: int) -> None:
-        if line_number == self._message_line + 1:
+        if line_number == self._message_line + 1 and not _OWN_LINE.match(line):
             self.continuations.setdefault(len(self.message_texts) - 1, []).append(line)
             self._message_line = line_number
         elif line.startswith(b"**"):

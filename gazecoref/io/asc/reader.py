@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gazecoref.errors import InputError
 from gazecoref.io.asc.events import BLINK, FIXATION, SACCADE, WHOLE_EVENT, Table, settle_units
-from gazecoref.io.asc.lines import PADDING, LineReader, Lines
+from gazecoref.io.asc.lines import BATCH_BYTES, PADDING, LineReader, Lines
 from gazecoref.io.asc.parser import Parser
 from gazecoref.io.assembly import Block, assemble
 from gazecoref.recording import BUTTON_COLUMNS, INPUT_COLUMNS, Recording
@@ -29,7 +29,7 @@ def read_asc(
     parser = Parser(samples=samples)
     for lines in reader:
         parser.read(lines)
-        if parser.skipped:
+        if len(lines.text) > BATCH_BYTES:
             _refuse_other_formats(parser, name)
     losses = _read_last_line(parser, reader.rest, reader.number)
     if len(damaged := parser.events.drop_damaged()):
