@@ -116,7 +116,7 @@ def batch(scratch: Path) -> None:
     ours = process_usage(sys.executable, *command).cpu_seconds
     peer = process_usage(sys.executable, "-c", PEER_CONVERT, out, *paths).cpu_seconds
     rows = [["A script on eyelinkio", peer, 1], ["gazecoref convert", ours, peer / ours]]
-    title = "20 made-up files of 5 to 27 MB to Parquet, whole process"
+    title = "20 made-up files of 5 to 25 MB to Parquet, whole process"
     print_rows([title, "CPU seconds", "Times faster"], rows)
 
 
