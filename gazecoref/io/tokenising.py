@@ -88,6 +88,11 @@ def guess_sentences(document: Document) -> Document:
     return replace(document, tokens=tuple(tokens), sentences_guessed=True)
 
 
+def unescape(word: str) -> str:
+    """Return the sign that a Treebank escape such as `-LRB-` stands for, or else the word."""
+    return _ESCAPES.get(word, word)
+
+
 def restore_text(words: Iterable[str]) -> list[tuple[str, bool]]:
     """Return each token without Treebank escapes, and whether a space plausibly follows it."""
     forms: list[str] = []
@@ -105,6 +110,6 @@ def restore_text(words: Iterable[str]) -> list[tuple[str, bool]]:
             leans_right = word in _OPENERS or word in _JOINERS
         if leans_left and spaces:
             spaces[-1] = False
-        forms.append(_ESCAPES.get(word, word))
+        forms.append(unescape(word))
         spaces.append(not leans_right)
     return list(zip(forms, [*spaces[:-1], True], strict=False))

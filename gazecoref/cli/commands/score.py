@@ -1,0 +1,35 @@
+"""`gazecoref score`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from gazecoref.cli import options
+from gazecoref.cli.printing import note, print_table
+
+
+@click.command("score")
+@click.argument("key", type=options.PATH)
+@click.argument("response", type=options.PATH)
+@click.option("--drop-singletons", is_flag=True, help="Leave out chains of one mention.")
+@options.as_json
+def command(key: Path, response: Path, drop_singletons: bool, as_json: bool) -> None:
+    """Score the chains of RESPONSE against those of KEY.
+
+    Each is a file or a folder, in any supported format. Documents are matched by name. The table
+    gives points out of 100, and JSON gives fractions.
+
+    \b
+    Example:
+      gazecoref score texts/ resolved/
+    """
+    from gazecoref.coref.scoring import score
+
+    table = score(key, response, singletons=not drop_singletons)
+    if as_json:
+        scores = table.to_dict("index") | {"conll": table.loc["conll", "f1"]}
+        click.echo(json.dumps(scores, indent=2))
+    else:
+        print_table((100 * table).reset_index())
+        note(f"Exact spans; singletons {'dropped' if drop_singletons else 'kept'}.")
