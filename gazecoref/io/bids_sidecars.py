@@ -60,7 +60,7 @@ def physio(
         [row for row in metadata[kind] if row["eye"] == eye and row["time"] < until]
         for kind in ("calibrations", "validations")
     )
-    validation = next((v for v in reversed(validations) if v["error_mean"] is not None), {})
+    validation: Json = next((v for v in reversed(validations) if v["error_mean"] is not None), {})
     facts = {
         "PhysioType": "eyetrack",
         "RecordedEye": eye,

@@ -114,7 +114,7 @@ def test_cut_packed_file_gives_its_beginning(tmp_path):
         ("a.asc", lambda: b"\n\n", "not an EyeLink recording"),
         ("a.asc", lambda: bytes(3 << 20), "not an EyeLink recording"),
         ("a.asc", lambda: TEXT.encode("utf-16-le"), "saved as UTF-8"),
-        ("a.asc", lambda: b"x" * (3 << 20), "line 1: is longer than 1 MB"),
+        ("a.asc", lambda: b"MSG 1 a\n" + b"x" * (3 << 20), "line 2: is longer than 1 MB"),
         ("a.edf", lambda: b"", "is empty"),
         ("a.edf", lambda: b"0       patient".ljust(256), "European Data Format"),
         ("a.asc.gz", lambda: b"plain", "cannot be unpacked"),

@@ -29,6 +29,7 @@ def parse_like(
     fits = np.ones(characters.shape[1], dtype=bool)
     literal = np.ones(len(model), dtype=bool)
     columns: dict[str, NDArray] = {}
+    values: NDArray
     room = 0
     for (column, bits), token in zip(fields, _TOKEN.finditer(model), strict=True):
         start, end = token.span()
@@ -64,7 +65,7 @@ def _decimals(whole: Characters, fraction: Characters, fits: Flags) -> NDArray[n
 
     digits *= is_digit.view(np.uint8)
     odd = len(digits) % 2
-    total = np.zeros(len(fits), np.uint32 if len(digits) <= _UINT32_DIGITS else np.int64)
+    total: NDArray = np.zeros(len(fits), np.uint32 if len(digits) <= _UINT32_DIGITS else np.int64)
     if odd:
         total += digits[0]
     for pair in digits[odd::2] * 10 + digits[odd + 1 :: 2]:
@@ -79,7 +80,7 @@ def _decimals(whole: Characters, fraction: Characters, fits: Flags) -> NDArray[n
 def _flags(letters: Characters, bits: Sequence[int], fits: Flags) -> NDArray[np.uint32]:
     is_set = letters != ord(".")
     total = np.zeros(len(fits), dtype=np.uint32)
-    for position in np.flatnonzero(is_set.any(axis=1)):
+    for position in np.flatnonzero(is_set.any(axis=1)).tolist():
         fits &= ~is_set[position] | (letters[position] - ord("A") < 26)
         total[is_set[position]] |= bits[position]
     return total

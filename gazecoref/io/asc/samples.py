@@ -39,7 +39,7 @@ class SampleColumns:
 
         # Other fields than declared are the file's way if most lines have them, and else damage.
         mostly_other = np.count_nonzero(fit == _GAZE_ONLY) > np.count_nonzero(fit == _WHOLE)
-        self.unnamed_fields |= mostly_other
+        self.unnamed_fields |= bool(mostly_other)
         parsed = fit != _UNREAD if mostly_other else fit == _WHOLE
         kept = int(parsed.sum())
         for name, column in self._columns.items():
@@ -101,8 +101,8 @@ class SampleColumns:
     def _store(self, places: Rows, columns: Mapping[str, ArrayLike]) -> None:
         for name, values in columns.items():
             if name not in self._columns:
-                self._columns[name] = column = np.empty(self._capacity, SAMPLE_TYPES[name])
-                column[: self._end] = _missing(column)
+                self._columns[name] = np.empty(self._capacity, SAMPLE_TYPES[name])
+                self._columns[name][: self._end] = _missing(self._columns[name])
             with np.errstate(over="ignore"):
                 self._columns[name][self.count :][places] = values
 
