@@ -9,15 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazecoref.errors import InputError
-from gazecoref.gaze.boxes import arrange
-from gazecoref.gaze.placing import Layout, place, prepare_layout
 from gazecoref.study.cache import Entry
-from gazecoref.study.faults import Fault, Faults
+from gazecoref.study.faults import Fault
 from gazecoref.study.settings import StudySettings
 
 NO_LAYOUT = -1
-WORD_COLUMNS = ("word", "label", "left", "top", "right", "bottom", "page", "line")
 # Each column's type, and its value where the file has none.
 FIXATION_COLUMNS: dict[str, tuple[type, Any]] = {
     "trial_key": (np.int32, 0),
@@ -86,65 +82,3 @@ def fixation_columns(size: int, known: Mapping[str, Any]) -> Columns:
 
 def annotation_table(rows: list[tuple[int, float, int, str]]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=list(ANNOTATION_COLUMNS)).astype(ANNOTATION_COLUMNS)
-
-
-class Layouts:
-    """The distinct sets of word boxes in one file, each arranged once."""
-
-    def __init__(self, source: Source, faults: Faults) -> None:
-        self.boxes: list[pd.DataFrame] = []
-        self._source, self._faults = source, faults
-        self._prepared: dict[int, Layout] = {}
-        self._of_document: dict[str, int] = {}
-        table = source.boxes
-        self._listed = {} if table is None else table.groupby("document", sort=False).indices
-
-    def add(self, areas: pd.DataFrame) -> int:
-        """Return the number of a new layout."""
-        self.boxes.append(arrange(areas))
-        return len(self.boxes) - 1
-
-    def of_document(self, document: str | None) -> int:
-        """Return the layout that the study's table gives a document."""
-        if self._source.boxes is None or document is None or document not in self._listed:
-            return NO_LAYOUT
-        if document not in self._of_document:
-            self._of_document[document] = self.add(self._source.boxes.iloc[self._listed[document]])
-        return self._of_document[document]
-
-    def place(
-        self, layout: int, fixations: Columns, rows: slice, *, knows_pages: bool, may_drift: bool
-    ) -> bool:
-        """Fill in one trial's lines and words. Returns whether the lines are in doubt."""
-        if layout not in self._prepared:
-            self._prepared[layout] = prepare_layout(self.boxes[layout])
-        pages, settings = self._prepared[layout], self._source.settings
-        if len(pages) > 1 and not knows_pages:
-            raise InputError(
-                f"its boxes lie on {len(pages)} pages, but nothing tells which one was shown. "
-                "Send `PAGE n` messages, set `page` under [messages], or add a column `page`."
-            )
-        page = fixations["page"][rows]
-        if len(pages) == 1 and (page == page[:1]).all():
-            page = np.full_like(page, next(iter(pages)))
-        if stray := sorted(set(np.unique(page).tolist()) - set(pages)):
-            self._faults.warning(
-                f"{self._source.path}: some fixations are on page {stray[0]}, which has no boxes. "
-                "They count as off the text. Pages are numbered from 1 in each document."
-            )
-        placed = place(
-            *(fixations[name][rows] for name in ("x", "y", "duration")),
-            page,
-            pages,
-            correct_drift=settings.gaze.correct_drift and may_drift,
-            snap=settings.measures.conventions != "dataviewer",
-        )
-        for name in ("word", "line", "raw_line", "y_corrected", "character"):
-            fixations[name][rows] = getattr(placed, name)
-        return bool(placed.unsure)
-
-    def table(self) -> pd.DataFrame:
-        if not self.boxes:
-            return pd.DataFrame()
-        layout = np.repeat(np.arange(len(self.boxes)), [len(boxes) for boxes in self.boxes])
-        return pd.concat(self.boxes, ignore_index=True)[list(WORD_COLUMNS)].assign(layout=layout)

@@ -1,33 +1,27 @@
 """A study's trials from an EDF or ASC file."""
 
-import re
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from gazecoref.errors import InputError
 from gazecoref.gaze import quality
-from gazecoref.io.interest_areas import areas_in_messages
 from gazecoref.io.recordings import read
 from gazecoref.recording import Recording
-from gazecoref.study.cache import file_hash
 from gazecoref.study.extract import (
     NO_LAYOUT,
     Columns,
     Extract,
-    Layouts,
     Source,
     annotation_table,
     fixation_columns,
 )
 from gazecoref.study.faults import Faults
-from gazecoref.study.trial_messages import MessageReader, TrialMarks
+from gazecoref.study.layouts import Layouts
+from gazecoref.study.trial_messages import MessageReader
 
 # EyeLink's codes for a trial that is to be repeated, skipped, aborted or failed.
 FAILED_RESULTS = (1, 2, 3, -1)
-_AREA_FILE = re.compile(r"!V\s+IAREA\s+FILE\s", re.IGNORECASE)
 
 
 def extract_recording(source: Source, faults: Faults) -> Extract:
@@ -53,7 +47,7 @@ def extract_recording(source: Source, faults: Faults) -> Extract:
     kind = (
         recording.metadata["source"] if source.settings.source == "auto" else source.settings.source
     )
-    boxes = _TrialBoxes(source, faults)
+    layouts = Layouts(source, faults)
     layout, unsure = np.full(len(found), NO_LAYOUT), np.zeros(len(found), bool)
     for key, mark in enumerate(marks):
         rows = slice(bounds[key], bounds[key + 1])
@@ -65,9 +59,9 @@ def extract_recording(source: Source, faults: Faults) -> Extract:
             fixations["page"][rows] = np.append(1, pages)[shown]
         with faults.gathering(f"{source.name}, trial {key + 1}: "):
             _refuse_other_units(recording.blocks, start[key], end[key])
-            layout[key] = boxes.of_trial(mark)
+            layout[key] = layouts.of_trial(mark.document, mark.area_texts)
             if layout[key] != NO_LAYOUT:
-                unsure[key] = boxes.layouts.place(
+                unsure[key] = layouts.place(
                     layout[key],
                     fixations,
                     rows,
@@ -103,21 +97,11 @@ def extract_recording(source: Source, faults: Faults) -> Extract:
         variables=pd.concat([found["trial_id"], variables], axis="columns"),
         fixations=pd.DataFrame(fixations, copy=False),
         annotations=annotation_table(events),
-        words=boxes.layouts.table(),
+        words=layouts.table(),
         matched=sorted(reader.matched),
-        area_messages=list(boxes.file_messages),
-        area_hashes=boxes.hashes(),
+        area_messages=list(layouts.file_messages),
+        area_hashes=layouts.file_hashes,
     )
-
-
-def area_hashes(messages: list[str], source: Source) -> dict[str, str]:
-    """Return the files that these messages lead to now, each with its hash."""
-    _, files = areas_in_messages(messages, recording_path=source.path, folder=source.area_folder)
-    return _hashes(files)
-
-
-def _hashes(files: list[Path]) -> dict[str, str]:
-    return {str(file.resolve()): file_hash(file) for file in files}
 
 
 def _read(source: Source) -> Recording:
@@ -187,28 +171,3 @@ def _warn_of_stray_fixations(
             f"{source.path}: {outside:,} of {len(times):,} fixations lie outside every trial and "
             "are not used. Check `trial_start` and `trial_end` under [messages]."
         )
-
-
-class _TrialBoxes:
-    """Finds each trial's boxes: in the study's table, or in the trial's own messages."""
-
-    def __init__(self, source: Source, faults: Faults) -> None:
-        self.layouts = Layouts(source, faults)
-        self.file_messages: dict[str, None] = {}
-        self._source = source
-        self._files: list[Path] = []
-
-    def of_trial(self, mark: TrialMarks) -> int:
-        if self._source.boxes_come_first:
-            listed = self.layouts.of_document(mark.document)
-            if listed != NO_LAYOUT:
-                return listed
-        self.file_messages.update(dict.fromkeys(filter(_AREA_FILE.match, mark.area_texts)))
-        areas, files = areas_in_messages(
-            mark.area_texts, recording_path=self._source.path, folder=self._source.area_folder
-        )
-        self._files += files
-        return self.layouts.add(areas) if len(areas) else self.layouts.of_document(mark.document)
-
-    def hashes(self) -> dict[str, str]:
-        return _hashes(self._files)

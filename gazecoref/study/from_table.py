@@ -9,12 +9,12 @@ from gazecoref.study.extract import (
     NO_LAYOUT,
     Columns,
     Extract,
-    Layouts,
     Source,
     annotation_table,
     fixation_columns,
 )
 from gazecoref.study.faults import Faults
+from gazecoref.study.layouts import Layouts
 
 _OWN_COLUMNS = (
     *("participant", "document", "trial", "eye"),
@@ -127,7 +127,7 @@ def _onto_boxes(fixations: Columns, layout: np.ndarray, layouts: Layouts) -> np.
     for number, rows in pd.Series(layout).groupby(layout).indices.items():
         if number == NO_LAYOUT:
             continue
-        boxes, rows = layouts.boxes[number], rows[fixations["word"][rows] > 0]
+        boxes, rows = layouts.boxes(number), rows[fixations["word"][rows] > 0]
         box = np.searchsorted(boxes["id"].to_numpy(), fixations["word"][rows], side="right") - 1
         if not boxes["id"].equals(boxes["word"]):
             is_as_written[rows] = False

@@ -14,8 +14,9 @@ from gazecoref.parallel import map_tasks
 from gazecoref.study.cache import Cache, file_hash, key_of, table_hash
 from gazecoref.study.extract import Extract, Source
 from gazecoref.study.faults import Faults
-from gazecoref.study.from_recording import area_hashes, extract_recording
+from gazecoref.study.from_recording import extract_recording
 from gazecoref.study.from_table import extract_table
+from gazecoref.study.layouts import area_hashes
 from gazecoref.study.study_file import Study
 
 STIMULUS_BOXES = Path("stimuli", "boxes.csv")

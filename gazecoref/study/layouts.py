@@ -1,0 +1,146 @@
+"""Finds each trial's word boxes, and puts its fixations on them."""
+
+import re
+import warnings
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gazecoref.errors import InputError, InputWarning
+from gazecoref.gaze.boxes import arrange
+from gazecoref.gaze.placing import Layout, place, prepare_layout
+from gazecoref.io.interest_areas import areas_in_messages
+from gazecoref.study.cache import file_hash
+from gazecoref.study.extract import NO_LAYOUT, Columns, Source
+from gazecoref.study.faults import Faults
+
+_WORD_COLUMNS = ["word", "label", "left", "top", "right", "bottom", "page", "line"]
+_AREA_FILE = re.compile(r"!V\s+IAREA\s+FILE\s", re.IGNORECASE)
+_REMEMBERED_LAYOUTS = 1000
+
+
+class _Arranged(NamedTuple):
+    boxes: pd.DataFrame
+    words: pd.DataFrame
+    pages: Layout
+    doubts: list[str]
+
+
+# By content. Participants mostly see the same pages, and arranging one costs more than using it.
+_remembered: dict[Hashable, _Arranged] = {}
+
+
+def _arranged(areas: pd.DataFrame) -> _Arranged:
+    content = tuple((name, *values.tolist()) for name, values in areas.items())
+    if found := _remembered.get(content):
+        return found
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", InputWarning)
+        boxes = arrange(areas)
+        pages = prepare_layout(boxes)
+    doubts = [str(warning.message) for warning in caught]
+    return _remember(content, _Arranged(boxes, boxes[_WORD_COLUMNS], pages, doubts))
+
+
+def _remember(content: Hashable, arranged: _Arranged) -> _Arranged:
+    if len(_remembered) >= _REMEMBERED_LAYOUTS:
+        _remembered.clear()
+    _remembered[content] = arranged
+    return arranged
+
+
+def area_hashes(messages: Sequence[str], source: Source) -> dict[str, str]:
+    """Return the files that these messages lead to now, each with its hash."""
+    _, files = areas_in_messages(messages, recording_path=source.path, folder=source.area_folder)
+    return _hashes(files)
+
+
+def _hashes(files: Sequence[Path]) -> dict[str, str]:
+    return {str(file.resolve()): file_hash(file) for file in files}
+
+
+class Layouts:
+    """The sets of word boxes that one file's trials use, numbered from 0."""
+
+    def __init__(self, source: Source, faults: Faults) -> None:
+        self.file_messages: dict[str, None] = {}
+        self.file_hashes: dict[str, str] = {}
+        self._source, self._faults = source, faults
+        self._used: list[_Arranged] = []
+        self._of_document: dict[str, int] = {}
+        table = source.boxes
+        self._listed = {} if table is None else table.groupby("document", sort=False).indices
+
+    def boxes(self, layout: int) -> pd.DataFrame:
+        return self._used[layout].boxes
+
+    def of_trial(self, document: str | None, area_texts: Sequence[str]) -> int:
+        """Return the layout from the study's table or from the trial's own messages."""
+        if self._source.boxes_come_first and document in self._listed:
+            return self.of_document(document)
+        if found := _remembered.get(messages := tuple(area_texts)):
+            return self._use(found)
+        areas, files = areas_in_messages(
+            messages, recording_path=self._source.path, folder=self._source.area_folder
+        )
+        self.file_messages |= dict.fromkeys(filter(_AREA_FILE.match, messages))
+        self.file_hashes |= _hashes(files)
+        if areas.empty:
+            return self.of_document(document)
+        arranged = _arranged(areas)
+        return self._use(arranged if files else _remember(messages, arranged))
+
+    def of_document(self, document: str | None) -> int:
+        """Return the layout that the study's table gives a document."""
+        if self._source.boxes is None or document is None or document not in self._listed:
+            return NO_LAYOUT
+        if document not in self._of_document:
+            areas = self._source.boxes.iloc[self._listed[document]]
+            self._of_document[document] = self._use(_arranged(areas))
+        return self._of_document[document]
+
+    def _use(self, arranged: _Arranged) -> int:
+        for doubt in arranged.doubts:
+            self._faults.warning(f"{self._source.name}: {doubt}")
+        self._used.append(arranged)
+        return len(self._used) - 1
+
+    def place(
+        self, layout: int, fixations: Columns, rows: slice, *, knows_pages: bool, may_drift: bool
+    ) -> bool:
+        """Fill in one trial's lines and words. Returns whether the lines are in doubt."""
+        pages, settings = self._used[layout].pages, self._source.settings
+        if len(pages) > 1 and not knows_pages:
+            raise InputError(
+                f"its boxes lie on {len(pages)} pages, but nothing tells which one was shown. "
+                "Send `PAGE n` messages, set `page` under [messages], or add a column `page`."
+            )
+        page = fixations["page"][rows]
+        if len(pages) == 1 and (page == page[:1]).all():
+            page = np.full_like(page, next(iter(pages)))
+        if stray := sorted(set(np.unique(page).tolist()) - set(pages)):
+            self._faults.warning(
+                f"{self._source.path}: some fixations are on page {stray[0]}, which has no boxes. "
+                "They count as off the text. Pages are numbered from 1 in each document."
+            )
+        placed = place(
+            *(fixations[name][rows] for name in ("x", "y", "duration")),
+            page,
+            pages,
+            correct_drift=settings.gaze.correct_drift and may_drift,
+            snap=settings.measures.conventions != "dataviewer",
+        )
+        for name in ("word", "line", "raw_line", "y_corrected", "character"):
+            fixations[name][rows] = getattr(placed, name)
+        return bool(placed.unsure)
+
+    def table(self) -> pd.DataFrame:
+        """Return the words of all layouts, each with its `layout`."""
+        if not self._used:
+            return pd.DataFrame()
+        words = [arranged.words for arranged in self._used]
+        layout = np.repeat(np.arange(len(words)), list(map(len, words)))
+        return pd.concat(words, ignore_index=True).assign(layout=layout)
