@@ -3,6 +3,7 @@
 import random
 import warnings
 from collections import defaultdict
+from dataclasses import replace
 
 from scorch.main import METRICS
 
@@ -24,8 +25,11 @@ def main() -> None:
     keys = read_documents([SHARED / "data/gum" / split for split in ("train", "dev", "test")])
     keys += read_documents(sorted((SHARED / "data/litbank/conll").iterdir())[: 263 - len(keys)])
     draw = random.Random(0)
+    # A copy of the tokens, so that the check of the words is timed too.
     responses = [
-        key.with_chains([c if draw.random() < 0.8 else draw.randrange(60) for c in key.chains])
+        replace(key, tokens=(*key.tokens[:1], *key.tokens[1:])).with_chains(
+            [c if draw.random() < 0.8 else draw.randrange(60) for c in key.chains]
+        )
         for key in keys
     ]
     pairs = [(clusters(key), clusters(other)) for key, other in zip(keys, responses, strict=True)]

@@ -51,7 +51,7 @@ def _small_labels(labels: Integers) -> Integers:
     if labels.size and not 0 <= labels.min() <= labels.max() <= 2 * labels.shape[-1]:
         rows = [np.unique(row, return_inverse=True)[1] for row in np.atleast_2d(labels)]
         labels = np.array(rows, np.int64).reshape(labels.shape)
-    return np.require(labels, requirements="CW")
+    return np.require(labels, requirements=("C", "W"))
 
 
 @compiled
