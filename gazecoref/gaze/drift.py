@@ -10,7 +10,7 @@ from gazecoref.errors import InputError
 from gazecoref.gaze.boxes import box_edges, line_starts
 from gazecoref.gaze.characters import Flags, Floats
 from gazecoref.gaze.drift_models import MODELS, Course
-from gazecoref.gaze.line_choices import Choices, Scan, line_choices
+from gazecoref.gaze.line_choices import Scan, line_choices
 from gazecoref.gaze.line_search import Readings, search_lines, uncorrected_reading
 from gazecoref.gaze.pages import Lines
 
@@ -96,19 +96,10 @@ def _fit(scan: Scan, duration: Floats) -> tuple[NDArray[np.intp], Floats, bool]:
     weight = np.exp((readings.cost[best] - readings.cost) / _CAUTION)
     doubt = weight @ (readings.choice != choice).mean(axis=1) / weight.sum()
 
-    line = choices.line[np.arange(len(choice)), choice]
-    _restore_glances(line, drift, choices)
-    return line, drift, bool(doubt > _DOUBTFUL_SHARE)
-
-
-def _restore_glances(line: NDArray[np.intp], drift: Floats, choices: Choices) -> None:
-    """Move a lone fixation that sits on another line there, though the search saw only noise.
-
-    Readers seldom glance at another line, but such glances are the look-backs being studied.
-    """
-    rows = 1 + np.flatnonzero((line[1:-1] == line[:-2]) & (line[1:-1] == line[2:]))
-    around = (drift[rows - 1] + drift[rows + 1]) / 2
-    away = np.abs(choices.error[rows] - around[:, None]) + choices.beside[rows]
-    nearest = choices.line[rows, away.argmin(axis=1)]
-    glance = (away.min(axis=1) < _SURELY_ON_LINE) & (nearest != line[rows])
-    line[rows[glance]], drift[rows[glance]] = nearest[glance], around[glance]
+    # The search may pass over a lone fixation as a tracking fault. If it sits on another line,
+    # it is rather a glance at that line, which must not be lost.
+    rows = np.arange(len(choice))
+    away = np.abs(choices.error - drift[:, None])
+    nearest = (away + choices.beside).argmin(axis=1)
+    choice = np.where(away[rows, nearest] < _SURELY_ON_LINE, nearest, choice)
+    return choices.line[rows, choice], drift, bool(doubt > _DOUBTFUL_SHARE)

@@ -13,9 +13,9 @@ from gazecoref.compiled import compiled
 from gazecoref.gaze.characters import Floats
 from gazecoref.gaze.line_choices import Scan
 
-# The shapes: an offset, five that are fixed to the page, a trend in time, three ripples along
-# the lines that slowly change, and an error that lasts for a few fixations.
-_OFFSET, _RIPPLES, _PASSING, _SHAPES = 0, slice(7, 10), 10, 11
+# The shapes: an offset, five that are fixed to the page, three slow waves in time, three ripples
+# along the lines that slowly change, and an error that lasts for a few fixations.
+_OFFSET, _TRENDS, _RIPPLES, _PASSING, _SHAPES = 0, slice(6, 9), slice(9, 12), 12, 13
 # How fast the changing shapes are forgotten, per fixation or per length of saccade.
 _RIPPLE_RATE, _PASSING_RATE, _PASSING_TRAVEL_RATE = 0.003, 0.18, 0.04
 _TEXT_WIDTH = 18  # What a saccade across the text counts as, whatever the layout.
@@ -29,7 +29,7 @@ class DriftModel(NamedTuple):
     slope: float  # From one side of the text to the other.
     stretch: float  # From its top to its bottom.
     bend: float
-    trend: float  # From the first fixation to the last.
+    trend: float  # Of the waves in time.
     walk: float  # Of the offset, per fixation.
     ripple: float
     # These four are multiples of the trial's own scatter.
@@ -47,7 +47,7 @@ MODELS = (
         slope=0.1,
         stretch=0.1,
         bend=0.1,
-        trend=0.17,
+        trend=0.05,
         walk=0.018,
         ripple=0.093,
         passing=2.2,
@@ -60,8 +60,8 @@ MODELS = (
         slope=0.5,
         stretch=0.5,
         bend=0.25,
-        trend=0.3,
-        walk=0.028,
+        trend=0.17,
+        walk=0.022,
         ripple=0.027,
         passing=0.17,
         noise=1.0,
@@ -95,8 +95,8 @@ class Course(NamedTuple):
         along = np.ones((len(across), _SHAPES))
         along[:, 1] = along[:, 3] = across
         along[:, 4] = 2 * across**2 - 1 / 6
-        along[:, 6] = (np.arange(len(across)) + 0.5) / len(across) - 0.5
-        waves = np.arange(1, 4)
+        waves, time = np.arange(1, 4), (np.arange(len(across)) + 0.5) / len(across)
+        along[:, _TRENDS] = np.cos(np.pi * time[:, None] * waves) / np.sqrt(waves)
         along[:, _RIPPLES] = np.cos(np.pi * (across[:, None] + 0.5) * waves) / waves
         sideways, fall = across[1:] - across[:-1], scan.y[1:] - scan.y[:-1]
         return cls(
@@ -126,8 +126,8 @@ def _scatter(falls: Floats) -> float:
 def kalman_filter(course: Course, model: DriftModel) -> Filter:
     """Return what following `model` along a scanpath takes, whichever the lines are."""
     bend, ripple, passing = model.bend, model.ripple, model.passing * course.scatter
-    fixed = [model.offset, model.slope, model.stretch, bend, bend, bend, model.trend]
-    prior = np.array([*fixed, ripple, ripple, ripple, passing]) ** 2
+    fixed = [model.offset, model.slope, model.stretch, bend, bend, bend]
+    prior = np.array([*fixed, *[model.trend] * 3, *[ripple] * 3, passing]) ** 2
     decay = np.ones(course.shapes.shape)
     decay[:, _RIPPLES] = np.exp(-_RIPPLE_RATE * course.saccade)[:, None]
     decay[:, _PASSING] = np.exp(-_PASSING_RATE - _PASSING_TRAVEL_RATE * course.saccade)

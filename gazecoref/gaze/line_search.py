@@ -19,11 +19,13 @@ from gazecoref.gaze.line_choices import BOTTOM, TOP, Choices
 Indices = NDArray[np.intp]
 
 _KEPT_PER_LINE = 6
-_BEAM = 30.0  # A hypothesis that costs this much more than the best is dropped.
+_BEAM = 40.0  # A hypothesis that costs this much more than the best is dropped.
 _ALIKE = 0.3  # Two hypotheses on one line whose weights differ by less are one.
 _FREEDOM = 10  # Unexpected errors follow Student's t with this many degrees of freedom.
 _WILD = 1.2  # A larger unexpected error is not learned from.
-_OFF_TEXT_COST = 3.5  # Of a fixation above or below the text.
+# Of a fixation above or below the text, as on a title: the first of a run, and each further one.
+_LEAVING_COST, _OFF_TEXT_COST = 6.5, 0.7
+_OFF_TEXT = 4  # A bit beside `TOP` and `BOTTOM`.
 _RETURN_COST = 2.4  # At most, of going back to the line that a jump left.
 _TOP_REWARD, _BOTTOM_REWARD = 2.2, 3.3  # Most trials reach both ends of the text.
 
@@ -68,7 +70,8 @@ def uncorrected_reading(choices: Choices, course: Course) -> Readings:
         jump=choices.jump[moves][:, None, None],
     )
     none, ones = np.zeros((len(rows), 0)), np.ones(len(rows))
-    path = _search(only, none[:, None], none, none, ones, _OFF_TEXT_COST * ~inside)
+    off_text = ~inside * np.where(np.append(True, inside[:-1]), _LEAVING_COST, _OFF_TEXT_COST)
+    path = _search(only, none[:, None], none, none, ones, off_text)
     return Readings(nearest[None], np.zeros((1, len(rows))), path.cost + min(normal, even))
 
 
@@ -122,12 +125,12 @@ def _advance(
     least_cost: Floats,
     cost: Floats,
     origin: Indices,  # The line that a hypothesis's last jump left, or -1.
-    seen: Indices,  # Which of the top and bottom lines it has visited.
+    seen: Indices,  # Which of the top and bottom lines it has visited, and `_OFF_TEXT`.
     weights: Floats,  # Its drift. The last slot is for the one being built.
     parent: Indices,
     drift: Floats,
 ) -> None:
-    """Extend each hypothesis `h` by each choice `c`, for each fixation `t` in turn."""
+    """Extend each hypothesis `h` by each choice `c`, on or off the text, for each fixation `t`."""
     slots, size = cost.shape[1], gain.shape[1]
     best = 0.0
     for t in range(len(line)):
@@ -141,7 +144,10 @@ def _advance(
             for i in range(size):
                 weights[then, h, i] *= decay[t, i]
             before = h // _KEPT_PER_LINE
-            for c in range(line.shape[1]):
+            for option in range(2 * line.shape[1]):
+                c, off_text = option // 2, option % 2
+                if off_text and not rim[t, c]:
+                    continue
                 step, left = move_cost[t, before, c], origin[then, h]
                 if line[t, c] == left:
                     step, left = step if step < _RETURN_COST else _RETURN_COST, -1
@@ -152,18 +158,21 @@ def _advance(
                 surprise = error[t, c]
                 for i in range(size):
                     surprise -= weights[then, h, i] * shapes[t, c, i]
-                excess = surprise * surprise / variance[t] / _FREEDOM
-                fit = least_cost[t] + (_FREEDOM + 1) / 2 * math.log1p(excess)
-                outside = rim[t, c] & (TOP if surprise < 0 else BOTTOM) and abs(surprise) > 0.5
                 learned, reached = 0.0, 0
-                if outside and fit > _OFF_TEXT_COST:
-                    fit = _OFF_TEXT_COST
-                elif abs(surprise) <= _WILD:
-                    # Large errors are learned from in part, as Student's t would have it.
-                    learned = surprise * (1.0 if excess < 0.35 else 1.35 / (1 + excess))
-                    reached = rim[t, c] & ~seen[then, h]
-                total += fit - _TOP_REWARD * (reached & TOP > 0)
-                total -= _BOTTOM_REWARD * (reached & BOTTOM > 0)
+                if off_text:
+                    if abs(surprise) < 0.5 or not rim[t, c] & (TOP if surprise < 0 else BOTTOM):
+                        continue
+                    total += _OFF_TEXT_COST if seen[then, h] & _OFF_TEXT else _LEAVING_COST
+                    reached = _OFF_TEXT
+                else:
+                    excess = surprise * surprise / variance[t] / _FREEDOM
+                    total += least_cost[t] + (_FREEDOM + 1) / 2 * math.log1p(excess)
+                    if abs(surprise) <= _WILD:
+                        # Large errors are learned from in part, as Student's t would have it.
+                        learned = surprise * (1.0 if excess < 0.35 else 1.35 / (1 + excess))
+                        reached = rim[t, c] & ~seen[then, h]
+                        total -= _TOP_REWARD * (reached & TOP > 0)
+                        total -= _BOTTOM_REWARD * (reached & BOTTOM > 0)
 
                 # It takes the place of a worse one that is alike, or else of the line's worst.
                 first = slot = c * _KEPT_PER_LINE
@@ -175,7 +184,7 @@ def _advance(
                 for i in range(size):
                     weights[now, slots, i] = weights[then, h, i] + gain[t, i] * learned
                 for other in range(first, first + _KEPT_PER_LINE):
-                    difference = 0.0
+                    difference = 1.0 * ((seen[now, other] ^ reached) & _OFF_TEXT)
                     for i in range(size):
                         difference += abs(weights[now, slots, i] - weights[now, other, i])
                     if difference < _ALIKE and cost[now, other] < np.inf:
@@ -184,7 +193,7 @@ def _advance(
                 if total < cost[now, slot]:
                     best = total if total < best else best
                     cost[now, slot], parent[t, slot], drift[t, slot] = total, h, 0.0
-                    origin[now, slot], seen[now, slot] = left, seen[then, h] | reached
+                    origin[now, slot], seen[now, slot] = left, seen[then, h] & ~_OFF_TEXT | reached
                     for i in range(size):
                         weights[now, slot, i] = weights[now, slots, i]
                         drift[t, slot] += weights[now, slot, i] * shapes[t, c, i]
