@@ -10,8 +10,9 @@ from pathlib import Path
 from benchmarks.simulated_asc import write_recording
 from benchmarks.timing import print_rows, process_usage
 
-# For each reader: its imports, and the call that gives tables of the file at `path`.
+REPEATS = 2
 OURS = "gazecoref"
+# For each reader: its imports, and the call that gives tables of the file at `path`.
 READERS = {
     OURS: ("from gazecoref import read", "read(path)"),
     f"{OURS}, samples=False": ("from gazecoref import read", "read(path, samples=False)"),
@@ -41,7 +42,7 @@ def main() -> None:
     readers = [name for name in READERS if name in (sys.argv[1:] or READERS) or OURS in name]
     with tempfile.TemporaryDirectory() as folder:
         hour = write_recording(Path(folder, "hour.asc"), minutes=60)
-        results = {reader: measure(reader, hour) for reader in readers}
+        results = {reader: min(measure(reader, hour) for _ in range(REPEATS)) for reader in readers}
         seconds, megabytes = results[OURS]
         print_rows(
             [

@@ -49,6 +49,7 @@ def write_parquet(recording: Recording, path: StrPath) -> None:
             scratch,
             schema,
             use_dictionary=[name for name in schema.names if name != "time"],
+            use_byte_stream_split=["time"],
             write_statistics=["table"],
             write_page_checksum=True,
         ) as writer,

@@ -32,9 +32,9 @@ def read(path: StrPath, *, samples: bool = True, encoding: str | None = None) ->
         return read_parquet(path, samples=samples)
     if first.startswith(b"SR_RESEARCH") or (format_suffix(path) == ".edf" and first[:2] != b"**"):
         # Only this format needs Numba, which takes a while to import.
-        from gazecoref.io.edf import read_edf_recording
+        from gazecoref.io.edf import is_edf, read_edf_recording
 
-        data = b"".join([first, *chunks])
+        data = b"".join([first, *chunks]) if is_edf(first) else first
         recording = read_edf_recording(data, name, samples=samples, encoding=encoding)
     else:
         recording = read_asc(chain([first], chunks), name, samples=samples, encoding=encoding)

@@ -76,6 +76,9 @@ class LineReader:
             self._chunks = (chunk.replace(b"\r", b"\n") for chunk in self._chunks)
 
     def __iter__(self) -> Iterator[Lines]:
+        # Once it has freed a block this large, glibc keeps each batch's scratch memory for the
+        # next and does not return it to the system. That saves a quarter of a first read.
+        np.empty(8 * BATCH_BYTES, dtype=np.uint8)
         pieces, size = [], 0
         for chunk in self._chunks:
             pieces.append(chunk)

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,17 +50,6 @@ class Parser:
         self.first_skipped = math.inf
         self._keep_samples = samples
         self._message_line = -1
-        self._handlers: dict[bytes, Callable[[list[bytes]], None]] = {
-            b"START": self._start,
-            b"END": self._end,
-            b"SAMPLES": self._keywords,
-            b"EVENTS": self._keywords,
-            b"PUPIL": self._pupil,
-            b"PRESCALER": self._prescaler,
-            b"VPRESCALER": self._prescaler,
-            b"INPUT": self._input,
-            b"BUTTON": self._button,
-        }
 
     def read(self, lines: Lines) -> None:
         """Read a batch: first the few lines that are not samples, then the samples in runs."""
@@ -82,7 +71,7 @@ class Parser:
                 continue
             tokens = line.split()
             try:
-                self._handlers[line[: len(tokens[0])]](tokens)
+                self._HANDLERS[line[: len(tokens[0])]](self, tokens)
             except (LookupError, ValueError):
                 self._read_text(line, lines.number + row)
                 self._continue_message(lines, row + 1, is_sample)
@@ -229,6 +218,19 @@ class Parser:
     def _button(self, tokens: list[bytes]) -> None:
         time, button, pressed = map(_time, tokens[1:])
         self.buttons.append((time, button, pressed))
+
+    # Each raises a ValueError or a LookupError for a line that only begins like its kind.
+    _HANDLERS: ClassVar[dict[bytes, Callable[["Parser", list[bytes]], None]]] = {
+        b"START": _start,
+        b"END": _end,
+        b"SAMPLES": _keywords,
+        b"EVENTS": _keywords,
+        b"PUPIL": _pupil,
+        b"PRESCALER": _prescaler,
+        b"VPRESCALER": _prescaler,
+        b"INPUT": _input,
+        b"BUTTON": _button,
+    }
 
 
 def _time(token: bytes) -> float:

@@ -15,6 +15,7 @@ from gazecoref.io.assembly import EYES, SAMPLE_TYPES, Block, sample_periods
 MIN_ALIGNED_LINES = 24
 _MAX_ALIGNED_LENGTH = 255
 _MAX_SHAPES_PER_LENGTH = 12
+_ROOMY_ROWS = 1 << 21
 _UNREAD, _GAZE_ONLY, _WHOLE = range(3)
 
 
@@ -91,7 +92,7 @@ class SampleColumns:
         self._end = self.count + rows
         if self._end > self._capacity:
             # Room that is never written takes no memory, and only one column is copied at a time.
-            self._capacity = 3 * self._end
+            self._capacity = max(3 * self._end, min(80 * self._end, _ROOMY_ROWS))
             for name, column in self._columns.items():
                 self._columns[name] = np.empty(self._capacity, column.dtype)
                 self._columns[name][: self.count] = column[: self.count]
