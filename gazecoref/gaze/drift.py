@@ -10,7 +10,7 @@ from gazecoref.errors import InputError
 from gazecoref.gaze.boxes import box_edges, line_starts
 from gazecoref.gaze.characters import Flags, Floats
 from gazecoref.gaze.drift_models import MODELS, Course
-from gazecoref.gaze.line_choices import Scan, line_choices
+from gazecoref.gaze.line_choices import BOTTOM, TOP, Scan, line_choices
 from gazecoref.gaze.line_search import Readings, search_lines, uncorrected_reading
 from gazecoref.gaze.pages import Lines
 
@@ -96,10 +96,23 @@ def _fit(scan: Scan, duration: Floats) -> tuple[NDArray[np.intp], Floats, bool]:
     weight = np.exp((readings.cost[best] - readings.cost) / _CAUTION)
     doubt = weight @ (readings.choice != choice).mean(axis=1) / weight.sum()
 
+    rows = np.arange(len(choice))
+    rest, rim = choices.error[rows, choice] - drift, choices.rim[rows, choice]
+    unsure = doubt > _DOUBTFUL_SHARE or _may_be_shifted(rest, rim)
+
     # The search may pass over a lone fixation as a tracking fault. If it sits on another line,
     # it is rather a glance at that line, which must not be lost.
-    rows = np.arange(len(choice))
     away = np.abs(choices.error - drift[:, None])
     nearest = (away + choices.beside).argmin(axis=1)
     choice = np.where(away[rows, nearest] < _SURELY_ON_LINE, nearest, choice)
-    return choices.line[rows, choice], drift, bool(doubt > _DOUBTFUL_SHARE)
+    return choices.line[rows, choice], drift, bool(unsure)
+
+
+def _may_be_shifted(error: Floats, rim: NDArray[np.intp]) -> bool:
+    """Whether fixations lie a line beyond one end of the text while the other end is unread."""
+    on_line = np.abs(error) < 0.5
+    return any(
+        np.count_nonzero((rim & end > 0) & (np.abs(error - beyond) < 0.5)) >= 2
+        and np.count_nonzero((rim & other_end > 0) & on_line) <= 2
+        for end, beyond, other_end in ((TOP, -1, BOTTOM), (BOTTOM, 1, TOP))
+    )

@@ -15,7 +15,7 @@ from gazecoref.gaze.line_choices import Scan
 
 # The shapes: an offset, five that are fixed to the page, three slow waves in time, three ripples
 # along the lines that slowly change, and an error that lasts for a few fixations.
-_OFFSET, _TRENDS, _RIPPLES, _PASSING, _SHAPES = 0, slice(6, 9), slice(9, 12), 12, 13
+_OFFSET, _TRENDS, _RIPPLES, _PASSING, SHAPES = 0, slice(6, 9), slice(9, 12), 12, 13
 # How fast the changing shapes are forgotten, per fixation or per length of saccade.
 _RIPPLE_RATE, _PASSING_RATE, _PASSING_TRAVEL_RATE = 0.003, 0.18, 0.04
 _TEXT_WIDTH = 18  # What a saccade across the text counts as, whatever the layout.
@@ -92,7 +92,7 @@ class Course(NamedTuple):
     def of(cls, scan: Scan, duration: Floats, nearby: NDArray[np.intp]) -> "Course":
         """Describe fixations in time order."""
         across = scan.across
-        along = np.ones((len(across), _SHAPES))
+        along = np.ones((len(across), SHAPES))
         along[:, 1] = along[:, 3] = across
         along[:, 4] = 2 * across**2 - 1 / 6
         waves, time = np.arange(1, 4), (np.arange(len(across)) + 0.5) / len(across)
@@ -109,7 +109,7 @@ class Course(NamedTuple):
 
 
 def _downwards(down: Floats) -> Floats:
-    factors = np.ones((len(down), _SHAPES))
+    factors = np.ones((len(down), SHAPES))
     factors[:, 2], factors[:, 3], factors[:, 5] = down, 2 * down, down**2 - 1 / 12
     return factors
 
@@ -154,17 +154,17 @@ def _fill_gains(
 ) -> None:
     """Fill `gain`, and add the weights' uncertainty to the noise in `variance`."""
     for t in range(len(shapes)):
-        for i in range(_SHAPES):
+        for i in range(SHAPES):
             total = renewal[t, i] * shapes[t, i]
-            for j in range(_SHAPES):
+            for j in range(SHAPES):
                 covariance[i, j] *= decay[t, i] * decay[t, j]
                 total += covariance[i, j] * shapes[t, j]
             covariance[i, i] += renewal[t, i]
             gain[t, i] = total
             variance[t] += total * shapes[t, i]
-        for i in range(_SHAPES):
+        for i in range(SHAPES):
             share = gain[t, i] / variance[t]
-            for j in range(_SHAPES):
+            for j in range(SHAPES):
                 covariance[i, j] -= share * gain[t, j]
-        for i in range(_SHAPES):
+        for i in range(SHAPES):
             gain[t, i] /= variance[t]

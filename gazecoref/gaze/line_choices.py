@@ -86,9 +86,9 @@ def line_choices(scan: Scan) -> Choices:
     x, middle = scan.x[:, None], scan.middle[line]
     start, end = scan.start[line], scan.end[line]
     step = line[1:, None, :] - line[:-1, :, None]
-    move = np.array([_OTHER, _PREVIOUS, _STAY, _NEXT, _OTHER])[step.clip(-2, 2) + 2]
+    move = np.array([_OTHER, _PREVIOUS, _STAY, _NEXT, _OTHER]).take(step + 2, mode="clip")
     cost = np.zeros((len(line), *step.shape[1:]))
-    cost[1:] = _move_costs(scan)[np.arange(len(step))[:, None, None], move]
+    cost[1:] = _move_costs(scan).take(move + 4 * np.arange(len(step))[:, None, None])
 
     # A return sweep goes from the end of a line, however short, to the start of the next.
     margin, back = _LINE_END * scan.width, (x[:-1] - x[1:])[:, :, None]

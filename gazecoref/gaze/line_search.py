@@ -13,13 +13,14 @@ from numpy.typing import NDArray
 
 from gazecoref.compiled import compiled
 from gazecoref.gaze.characters import Flags, Floats
-from gazecoref.gaze.drift_models import Course, DriftModel, kalman_filter
+from gazecoref.gaze.drift_models import SHAPES, Course, DriftModel, kalman_filter
 from gazecoref.gaze.line_choices import BOTTOM, TOP, Choices
 
 Indices = NDArray[np.intp]
 
 _KEPT_PER_LINE = 6
 _BEAM = 40.0  # A hypothesis that costs this much more than the best is dropped.
+_LINE_BEAM = 18.0  # Likewise, than the best on its own line.
 _ALIKE = 0.3  # Two hypotheses on one line whose weights differ by less are one.
 _FREEDOM = 10  # Unexpected errors follow Student's t with this many degrees of freedom.
 _WILD = 1.2  # A larger unexpected error is not learned from.
@@ -27,6 +28,7 @@ _WILD = 1.2  # A larger unexpected error is not learned from.
 _LEAVING_COST, _OFF_TEXT_COST = 6.5, 0.7
 _OFF_TEXT = 4  # A bit beside `TOP` and `BOTTOM`.
 _RETURN_COST = 2.4  # At most, of going back to the line that a jump left.
+_UNCORRECTED_REWARD = 5.0  # A correction must be clearly better than none.
 _TOP_REWARD, _BOTTOM_REWARD = 2.2, 3.3  # Most trials reach both ends of the text.
 
 
@@ -69,10 +71,11 @@ def uncorrected_reading(choices: Choices, course: Course) -> Readings:
         cost=choices.cost[moves][:, None, None],
         jump=choices.jump[moves][:, None, None],
     )
-    none, ones = np.zeros((len(rows), 0)), np.ones(len(rows))
+    none, ones = np.zeros((len(rows), SHAPES)), np.ones(len(rows))
     off_text = ~inside * np.where(np.append(True, inside[:-1]), _LEAVING_COST, _OFF_TEXT_COST)
     path = _search(only, none[:, None], none, none, ones, off_text)
-    return Readings(nearest[None], np.zeros((1, len(rows))), path.cost + min(normal, even))
+    cost = path.cost + min(normal, even) - _UNCORRECTED_REWARD
+    return Readings(nearest[None], np.zeros((1, len(rows))), cost)
 
 
 def _search(
@@ -131,38 +134,54 @@ def _advance(
     drift: Floats,
 ) -> None:
     """Extend each hypothesis `h` by each choice `c`, on or off the text, for each fixation `t`."""
-    slots, size = cost.shape[1], gain.shape[1]
+    slots = cost.shape[1]
     best = 0.0
     for t in range(len(line)):
         now, then = t % 2, 1 - t % 2
-        limit, best = best + _BEAM, np.inf
+        last_best, limit, best = best, np.inf, np.inf
+        closest = 0
+        for c in range(line.shape[1]):
+            closest = c if abs(error[t, c]) < abs(error[t, closest]) else closest
         for h in range(slots):
             cost[now, h] = np.inf
         for h in range(slots):
-            if cost[then, h] > limit:
+            if h % _KEPT_PER_LINE == 0:
+                limit = last_best + _BEAM
+                for other in range(h, h + _KEPT_PER_LINE):
+                    if cost[then, other] + _LINE_BEAM < limit:
+                        limit = cost[then, other] + _LINE_BEAM
+            was_off = seen[then, h] & _OFF_TEXT
+            if cost[then, h] > (last_best + _BEAM if was_off else limit):
                 continue
-            for i in range(size):
+            for i in range(SHAPES):
                 weights[then, h, i] *= decay[t, i]
             before = h // _KEPT_PER_LINE
+            # Lines far from where its drift puts the fixation are not worth trying.
+            guess = 0.0
+            for i in range(SHAPES):
+                guess += weights[then, h, i] * shapes[t, closest, i]
             for option in range(2 * line.shape[1]):
                 c, off_text = option // 2, option % 2
                 if off_text and not rim[t, c]:
                     continue
+                stays = line[t, c] == line[t - 1, before]
+                if abs(error[t, c] - guess) > _WILD and not (off_text or stays or c == closest):
+                    continue
                 step, left = move_cost[t, before, c], origin[then, h]
                 if line[t, c] == left:
                     step, left = step if step < _RETURN_COST else _RETURN_COST, -1
-                elif line[t, c] != line[t - 1, before]:
+                elif not stays:
                     left = line[t - 1, before] if jump[t, before, c] else -1
                 total = cost[then, h] + step
 
                 surprise = error[t, c]
-                for i in range(size):
+                for i in range(SHAPES):
                     surprise -= weights[then, h, i] * shapes[t, c, i]
                 learned, reached = 0.0, 0
                 if off_text:
                     if abs(surprise) < 0.5 or not rim[t, c] & (TOP if surprise < 0 else BOTTOM):
                         continue
-                    total += _OFF_TEXT_COST if seen[then, h] & _OFF_TEXT else _LEAVING_COST
+                    total += _OFF_TEXT_COST if was_off else _LEAVING_COST
                     reached = _OFF_TEXT
                 else:
                     excess = surprise * surprise / variance[t] / _FREEDOM
@@ -175,25 +194,28 @@ def _advance(
                         total -= _BOTTOM_REWARD * (reached & BOTTOM > 0)
 
                 # It takes the place of a worse one that is alike, or else of the line's worst.
+                if total > best + _BEAM:
+                    continue
                 first = slot = c * _KEPT_PER_LINE
                 for other in range(first, first + _KEPT_PER_LINE):
                     if cost[now, other] > cost[now, slot]:
                         slot = other
-                if total >= cost[now, slot] or total > best + _BEAM:
+                if total >= cost[now, slot]:
                     continue
-                for i in range(size):
+                for i in range(SHAPES):
                     weights[now, slots, i] = weights[then, h, i] + gain[t, i] * learned
                 for other in range(first, first + _KEPT_PER_LINE):
-                    difference = 1.0 * ((seen[now, other] ^ reached) & _OFF_TEXT)
-                    for i in range(size):
-                        difference += abs(weights[now, slots, i] - weights[now, other, i])
-                    if difference < _ALIKE and cost[now, other] < np.inf:
-                        slot = other
-                        break
+                    if cost[now, other] < np.inf and not (seen[now, other] ^ reached) & _OFF_TEXT:
+                        difference = 0.0
+                        for i in range(SHAPES):
+                            difference += abs(weights[now, slots, i] - weights[now, other, i])
+                        if difference < _ALIKE:
+                            slot = other
+                            break
                 if total < cost[now, slot]:
                     best = total if total < best else best
                     cost[now, slot], parent[t, slot], drift[t, slot] = total, h, 0.0
                     origin[now, slot], seen[now, slot] = left, seen[then, h] & ~_OFF_TEXT | reached
-                    for i in range(size):
+                    for i in range(SHAPES):
                         weights[now, slot, i] = weights[now, slots, i]
                         drift[t, slot] += weights[now, slot, i] * shapes[t, c, i]

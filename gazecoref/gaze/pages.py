@@ -11,6 +11,7 @@ from gazecoref.gaze.boxes import arrange, box_edges, reading_direction
 from gazecoref.gaze.characters import Flags, Floats, letter_count
 
 _TALLEST_LINE = 200  # Pixels. Anything taller is a picture or a block of text.
+_WIDEST_LETTER = 25  # Pixels. A region's label may be a short name, not its text.
 _LONE_LINE = 60  # Pixels. The least room for a line that has no neighbour.
 
 
@@ -30,8 +31,10 @@ class Lines:
         """Return the lines that hold the given boxes."""
         left, top, right, bottom = edges
         firsts = np.flatnonzero(new_line)
-        middle = np.add.reduceat(top + bottom, firsts) / np.diff(firsts, append=len(top)) / 2
-        height = max(float(np.median(bottom - top)), 1.0)
+        middle = (
+            np.add.reduceat(top + bottom, firsts) / (np.append(firsts[1:], len(top)) - firsts) / 2
+        )
+        height = max(float(np.sort(bottom - top)[len(top) // 2]), 1.0)
         steps = np.diff(middle)
         steps = np.sort(steps[steps > 0])
         return cls(
@@ -104,7 +107,7 @@ def _page(boxes: pd.DataFrame) -> Page:
         text_left=text_left,
         text_right=text_right,
         letters=letters,
-        letter_width=min(float(np.median(widths)), lines.height),
+        letter_width=min(float(np.median(widths)), _WIDEST_LETTER),
         direction=reading_direction(left, right, new_line),
         lines=lines if is_text else None,
     )
@@ -114,24 +117,32 @@ def _is_running_text(edges: list[Floats], new_line: Flags, lines: Lines) -> bool
     """Whether the boxes form lines, unlike regions of a picture or a few target words."""
     left, top, right, bottom = edges
     height = bottom - top
+    line = np.cumsum(new_line)
+    order = np.lexsort((left, line))
+    shared = (right[order][:-1] - left[order][1:]) * (np.diff(line[order]) == 0)
+    widths = (right - left)[order]
     covered = (right - left).sum() / max((lines.right - lines.left).sum(), 1)
     return bool(
         len(left) >= 2 * new_line.sum()
-        and 0.6 < covered < 1.2
+        and covered > 0.6
+        and not (shared > np.minimum(widths[1:], widths[:-1]) / 2 + 1).any()
         and lines.height <= _TALLEST_LINE
         and height.max() <= 2.5 * lines.height
     )
 
 
 def _lines_overlap(boxes: pd.DataFrame, new_line: Flags, lines: Lines) -> bool:
-    """Whether two lines lie on each other. If most do, they are pages without page numbers."""
+    """Whether two lines lie on each other. Lines of words that do are unnumbered pages."""
     order = np.argsort(lines.middle, kind="stable")
     left, right = lines.left[order], lines.right[order]
     shared = np.minimum(right[1:], right[:-1]) - np.maximum(left[1:], left[:-1])
     clash = (np.diff(lines.middle[order]) < lines.height / 3) & (shared > lines.height)
-    words_only = not boxes["label"].str.contains(" ").any()
-    if clash.any() and words_only and len(boxes) >= 4 * len(order):
-        rows = np.flatnonzero(new_line)[order[np.argmax(clash) :][:2]]
+    # Regions drawn over the words are fewer and wider than they.
+    counts = np.diff(np.flatnonzero(new_line), append=len(new_line))[order]
+    width = np.log((right - left + 1) / counts)
+    pages = clash & (np.minimum(counts[1:], counts[:-1]) >= 4) & (np.abs(np.diff(width)) < 0.5)
+    if pages.any():
+        rows = np.flatnonzero(new_line)[order[np.argmax(pages) :][:2]]
         one, other = (f'{row.word} ("{row.label}")' for row in boxes.iloc[rows].itertuples())
         raise InputError(
             f"The lines that start with words {one} and {other} lie on top of each other. If the "

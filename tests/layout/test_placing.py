@@ -6,7 +6,16 @@ from hypothesis import strategies as st
 
 from gazecoref.gaze.placing import place, prepare_layout
 from gazecoref.io.interest_areas import areas_in_messages
-from tests.layout.scanpaths import LEFT, LETTER, PITCH, TOP, boxes_of, look_at, mirrored
+from tests.layout.scanpaths import (
+    LEFT,
+    LETTER,
+    PITCH,
+    TOP,
+    boxes_of,
+    look_at,
+    mirrored,
+    random_page,
+)
 
 TEXT = "The old man saw them\nand he waved at once\nbefore they had gone by"
 
@@ -106,21 +115,29 @@ def test_shapes_hold_only_what_is_inside_them_and_the_first_area_wins():
     assert placed.word.tolist() == [1, 3, 2, 3, 0]
 
 
+@pytest.mark.parametrize("top", [TOP, TOP + 2 * PITCH])
+def test_a_region_drawn_over_words_leaves_them_their_fixations(top):
+    region = {"label": "target", "left": 220, "top": top, "right": 330, "bottom": top + PITCH}
+    areas = pd.concat([boxes_of(TEXT), pd.DataFrame([region])])
+
+    assert at(areas, (5, 0.5), (4, 2.5), (8, 2.5)).word.tolist() == [2, 11, 12]
+
+
 def test_a_few_target_words_do_not_attract_fixations_from_other_lines():
     targets = boxes_of(TEXT).iloc[[1, 12]]
 
     assert at(targets, (5, 0.5), (5, 1.4), correct_drift=True).word.tolist() == [1, 0]
 
 
-def test_lines_without_boxes_do_not_pull_the_rest():
+def test_a_title_without_boxes_does_not_shift_the_text():
     rng = np.random.default_rng(0)
-    page = boxes_of("\n".join(["some words to be read in a row on this line"] * 8))
+    page = random_page(rng, 8)
     fixations = look_at(rng, page, np.arange(len(page)))
-    boxed = np.isin(fixations["line"], [3, 4, 5])
+    boxed = (fixations["line"] > 1).to_numpy()
 
     placed = place(fixations["x"], fixations["y"], 200, 1, page[boxed])
 
-    assert placed.word[boxed].tolist() == list(range(1, 34))
+    assert placed.word[boxed].tolist() == list(range(1, boxed.sum() + 1))
     assert not placed.word[~boxed].any()
 
 
