@@ -1,0 +1,202 @@
+"""Scores each resolver with and without gaze, beside the controls that gaze has to beat."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gazecoref.analysis import controls, inference
+from gazecoref.analysis.curve import curve_table
+from gazecoref.analysis.expected import Expectation
+from gazecoref.analysis.findings import SCORED, state_findings
+from gazecoref.analysis.links import change_table, link_table
+from gazecoref.analysis.pruning import keep_likely
+from gazecoref.analysis.score_table import look_table, pruning_table, score_table
+from gazecoref.analysis.settings import BenchmarkSettings, Pruner
+from gazecoref.analysis.soft import SoftPruner
+from gazecoref.analysis.study_pairs import Flags, Floats, Integers, StudyPairs
+from gazecoref.analysis.systems import choose_antecedents, metric_sums, score_systems
+from gazecoref.coref.models import Resolver
+from gazecoref.document import Document
+from gazecoref.errors import InputError
+from gazecoref.gaze.looks import Looks
+from gazecoref.gaze.textmap import TextMap
+
+NO_GOLD = "no gold chains"
+NO_PAIRS = "fewer than two mentions"
+NO_WINDOW = "nobody has a window in it"
+LINKED: tuple[Pruner, ...] = ("none", "gaze", "soft")
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """Result tables by file stem, and the conclusions in plain sentences."""
+
+    tables: dict[str, pd.DataFrame]
+    findings: list[str]
+
+
+def benchmark(
+    documents: Sequence[Document],
+    text_maps: Mapping[str, TextMap],
+    looks: Looks,
+    resolvers: Sequence[Resolver],
+    settings: BenchmarkSettings | None = None,
+    *,
+    simulated: bool = False,
+) -> Benchmark:
+    """Compare the resolvers under every pruner.
+
+    Only documents with gold chains and a window are scored; the `documents` table gives each one's
+    status. Those that lack only the gold chains still get `links`.
+    """
+    settings = settings or BenchmarkSettings()
+    _check_names("models", [resolver.name for resolver in resolvers])
+    _check_names("documents", [document.name for document in documents])
+    # In order of name, so that the order of the files changes no seeded draw.
+    documents = sorted(documents, key=lambda document: document.name)
+    statuses = _document_table(documents, looks.windows)
+    scored, unscored = (
+        [d for d, found in zip(documents, statuses["status"], strict=True) if found == status]
+        for status in (SCORED, NO_GOLD)
+    )
+    if not scored and not unscored:
+        raise InputError(
+            "No participant has a window in a document with two or more mentions, so there is "
+            "nothing to prune with. See the status column of windows.csv, from `gazecoref profile`."
+        )
+    tables = _score(StudyPairs(scored), text_maps, looks, resolvers, settings) if scored else {}
+    if unscored:
+        links = _link(StudyPairs(unscored), looks, resolvers, settings)
+        tables["links"] = pd.concat([tables.get("links"), links], ignore_index=True)
+    tables["documents"] = statuses
+    return Benchmark(tables, state_findings(tables, simulated=simulated))
+
+
+def _check_names(what: str, names: Sequence[str]) -> None:
+    if not names:
+        raise InputError(f"There are no {what} to benchmark.")
+    name, times = Counter(names).most_common(1)[0]
+    if times > 1:
+        raise InputError(f"{times} {what} are named {name!r}. Give each its own name.")
+
+
+def _document_table(documents: Sequence[Document], windows: pd.DataFrame) -> pd.DataFrame:
+    opened = windows[windows["status"] == "ok"]
+    readers = opened.groupby("document", observed=True)["participant"].nunique().to_dict()
+
+    def status(document: Document) -> str:
+        if len(document.mentions) < 2:
+            return NO_PAIRS
+        if document.name not in readers:
+            return NO_WINDOW
+        return NO_GOLD if document.chains is None else SCORED
+
+    return pd.DataFrame(
+        [(d.name, readers.get(d.name, 0), len(d.mentions), status(d)) for d in documents],
+        columns=["document", "participants", "mentions", "status"],
+    )
+
+
+def _rows_of(pairs: StudyPairs, table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["document"].isin(pairs.names)]
+
+
+def _link(
+    pairs: StudyPairs, looks: Looks, resolvers: Sequence[Resolver], settings: BenchmarkSettings
+) -> pd.DataFrame:
+    by_gaze = keep_likely(pairs, pairs.counts(_rows_of(pairs, looks.profiles)))
+    kept = np.stack([np.ones_like(by_gaze), by_gaze])
+    links = {
+        (system.name, pruner): antecedents
+        for system in score_systems(pairs, resolvers, settings.linking)
+        for pruner, antecedents in zip(
+            LINKED, choose_antecedents(pairs, system, kept), strict=False
+        )
+    }
+    return link_table(pairs, links)
+
+
+def _score(
+    pairs: StudyPairs,
+    text_maps: Mapping[str, TextMap],
+    looks: Looks,
+    resolvers: Sequence[Resolver],
+    settings: BenchmarkSettings,
+) -> dict[str, pd.DataFrame]:
+    looks = Looks(*(_rows_of(pairs, table) for table in looks))
+    systems = score_systems(pairs, resolvers, settings.linking)
+    counts = pairs.counts(looks.profiles)
+    expectation = Expectation(pairs, text_maps)
+    expected = expectation.fit(counts)
+    kept = _prune(pairs, counts, expected, looks.answers, settings)
+    chosen = {
+        pruner: [choose_antecedents(pairs, system, draws) for system in systems]
+        for pruner, draws in kept.items()
+    }
+    extras = {}
+    if "soft" in settings.pruners and len(pairs.documents) >= inference.MIN_DOCUMENTS:
+        soft = SoftPruner(pairs, looks.profiles, expected, settings.seed)
+        results = [soft.apply(system) for system in systems]
+        chosen["soft"] = [result.soft for result in results]
+        chosen["refit"] = [result.refit for result in results]
+        extras["soft"] = pd.concat([result.folds for result in results], ignore_index=True)
+
+    sums = {
+        pruner: np.array([metric_sums(pairs, draws).mean(axis=0) for draws in by_system])
+        for pruner, by_system in chosen.items()
+    }
+    samples = inference.resample(len(pairs.documents), settings.seed)
+    scores = score_table([system.name for system in systems], sums, samples)
+    if settings.curve_draws:
+        opened = looks.windows.loc[looks.windows["status"] == "ok", "participant"]
+        extras["curve"] = curve_table(
+            expectation,
+            systems,
+            looks.profiles,
+            pd.Index(sorted(opened.unique())),
+            scores.loc[scores["pruner"] == "none", "conll"].to_numpy(),
+            settings.curve_draws,
+            np.random.default_rng(settings.seed),
+        )
+    links = {
+        (system.name, pruner): chosen[pruner][row][0]
+        for row, system in enumerate(systems)
+        for pruner in LINKED
+        if pruner in chosen
+    }
+    return {
+        "benchmark": scores,
+        "pruning": pruning_table(pairs, {p: draws for p, draws in kept.items() if p != "none"}),
+        "look_test": look_table(pairs, counts, expected, samples),
+        "changes": change_table(pairs, links),
+        "links": link_table(pairs, links),
+        "expected": pairs.table(count=counts, expected=expected, coreferent=pairs.coreferent),
+        **extras,
+    }
+
+
+def _prune(
+    pairs: StudyPairs,
+    counts: Integers,
+    expected: Floats,
+    answers: pd.DataFrame,
+    settings: BenchmarkSettings,
+) -> dict[Pruner, Flags]:
+    """Return what each pruner that drops pairs keeps [draws, pairs]."""
+    by_gaze = keep_likely(pairs, counts)
+    random = np.random.default_rng(settings.seed)
+    kept: dict[Pruner, Flags] = {
+        "none": np.ones_like(by_gaze),
+        "gaze": by_gaze,
+        "shuffled": controls.keep_shuffled(pairs, counts, expected, random),
+    }
+    if "recency" in settings.pruners:
+        kept["recency"] = controls.keep_nearest(pairs, by_gaze)
+    if "votes" in settings.pruners and len(answers):
+        kept["votes"] = keep_likely(pairs, controls.count_votes(pairs, answers))
+    if "oracle" in settings.pruners:
+        kept["oracle"] = pairs.coreferent
+    return {pruner: np.atleast_2d(draws) for pruner, draws in kept.items()}

@@ -1,0 +1,63 @@
+"""The gain from pruning against the number of annotators."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from gazecoref.analysis import inference
+from gazecoref.analysis.controls import keep_shuffled
+from gazecoref.analysis.expected import Expectation
+from gazecoref.analysis.pruning import keep_likely
+from gazecoref.analysis.study_pairs import Floats
+from gazecoref.analysis.systems import System, choose_antecedents, metric_sums
+from gazecoref.coref.metrics import conll_from_sums
+
+POINTS = 7
+SHUFFLES = 2  # For each group. The mean over the groups smooths the rest.
+
+
+def curve_table(
+    expectation: Expectation,
+    systems: Sequence[System],
+    profiles: pd.DataFrame,
+    participants: pd.Index,
+    unpruned: Floats,
+    draws: int,
+    random: np.random.Generator,
+) -> pd.DataFrame:
+    """Prune with random groups of the participants, drawn without replacement.
+
+    `unpruned` holds each system's CoNLL score in points.
+    """
+    pairs = expectation.pairs
+    places = pairs.locate(profiles)
+    row_counts = profiles["count"].to_numpy(np.float64)
+    participant = participants.get_indexer(profiles["participant"])
+    blocks = []
+    for size in np.unique(np.geomspace(1, len(participants), POINTS).round().astype(int)):
+        kept, p = [], []
+        for _ in range(draws):
+            in_group = random.permutation(len(participants)) < size
+            counts = pairs.total(places, row_counts * in_group[participant]).astype(np.int64)
+            expected = expectation.fit(counts)
+            p.append(inference.look_test(*inference.coreferent_totals(pairs, counts, expected)).p)
+            kept.append(keep_likely(pairs, counts))
+            kept.extend(keep_shuffled(pairs, counts, expected, random, SHUFFLES))
+        masks = np.array(kept)
+        sums = [metric_sums(pairs, choose_antecedents(pairs, s, masks)) for s in systems]
+        conll = 100 * conll_from_sums(np.sum(sums, axis=2)).reshape(len(systems), draws, -1)
+        delta = (conll[..., 0] - unpruned[:, None]).round(9)
+        fired = np.where(np.isnan(p), np.nan, np.less(p, inference.ALPHA))
+        columns = {
+            "model": [system.name for system in systems],
+            "annotators": size,
+            "draws": draws,
+            "delta": delta.mean(axis=1),
+            "delta_min": delta.min(axis=1),
+            "delta_max": delta.max(axis=1),
+            "over_control": (conll[..., :1] - conll[..., 1:]).mean(axis=(1, 2)),
+            "look_test_share": np.nan if np.isnan(fired).all() else 100 * np.mean(fired == 1),
+        }
+        blocks.append(pd.DataFrame(columns))
+    return pd.concat(blocks).sort_index(kind="stable").reset_index(drop=True)

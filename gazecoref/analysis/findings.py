@@ -1,0 +1,97 @@
+"""The benchmark's results in plain sentences."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from gazecoref.analysis.inference import ALPHA, MIN_DOCUMENTS
+
+SCORED = "scored"
+SIMULATED = "The gaze is simulated: these figures are no evidence about people's gaze."
+MOST_NAMES = 5
+
+
+def state_findings(tables: Mapping[str, pd.DataFrame], *, simulated: bool) -> list[str]:
+    """Say what was left out, whether gaze carries coreference, and how each model fared."""
+    findings = [SIMULATED] if simulated else []
+    findings += _left_out(tables["documents"])
+    if "benchmark" not in tables:
+        return [*findings, "Nothing is scored. The links table holds each model's chains."]
+    scores = tables["benchmark"]
+    documents = scores["documents"].iloc[0]
+    findings.append(_look_verdict(next(tables["look_test"].itertuples())))
+    if documents < MIN_DOCUMENTS:
+        findings.append(
+            f"With {_count(documents, 'scored document')} there is no interval, no verdict on the "
+            f"models and no soft pruning: they need at least {MIN_DOCUMENTS}, because fewer cannot "
+            "show how much results vary between texts."
+        )
+        return findings
+    folds = tables.get("soft")
+    used = set() if folds is None else set(folds.loc[folds["applied"], "model"])
+    for row in scores[scores["control"].notna()].itertuples():
+        if row.pruner == "gaze" or row.model in used:
+            findings.append(_model_verdict(row))
+    if folds is not None and (shut := [m for m in folds["model"].unique() if m not in used]):
+        findings.append(
+            f"Soft pruning left {', '.join(shut)} unchanged, as the training documents showed "
+            + ("too little gain." if folds["training_gain"].notna().any() else "too little signal.")
+        )
+    findings.append(
+        "The 95% intervals and the p-values are over documents, and hold for these annotators: "
+        "other people may look differently. The models' p-values are Holm-corrected for their "
+        "number; the intervals are not."
+    )
+    return findings
+
+
+def _left_out(documents: pd.DataFrame) -> list[str]:
+    sentences = []
+    for status, group in documents[documents["status"] != SCORED].groupby("status"):
+        names = list(group["document"])
+        shown = ", ".join(names[:MOST_NAMES]) + (", ..." if len(names) > MOST_NAMES else "")
+        sentences.append(
+            f"Left out of all scores ({status}): {len(names)} of "
+            f"{_count(len(documents), 'document')} ({shown})."
+        )
+    return sentences
+
+
+def _look_verdict(test: Any) -> str:
+    if test.documents == 0:
+        return "There is no look test: no anaphor with an antecedent in view drew a look-back."
+    drew = f"coreferent pairs drew {test.ratio:.2f} times the looks expected without coreference"
+    if pd.isna(test.p):
+        return (
+            f"There is no verdict on whether gaze carries coreference: {drew}, but in only "
+            f"{_count(test.documents, 'document')}, and the look test needs {MIN_DOCUMENTS}."
+        )
+    verdict = "Gaze carries" if test.p < ALPHA else "There is no evidence that gaze carries"
+    return (
+        f"{verdict} coreference: {drew} (95% interval {test.ratio_low:.2f} to "
+        f"{test.ratio_high:.2f}; one-sided {_p(test.p)}, {test.documents} documents)."
+    )
+
+
+def _model_verdict(row: Any) -> str:
+    if row.p_control >= ALPHA:
+        verdict = "did not beat"
+    else:
+        verdict = "beat" if row.over_control > 0 else "did worse than"
+    # Beating a control that loses even more is no reason to prune.
+    against_none = "but" if verdict == "beat" and row.delta < 0 else "and"
+    return (
+        f"{row.model}: {row.pruner} pruning {verdict} its control, {row.control} "
+        f"({row.over_control:+.2f} points, {row.over_control_low:+.2f} to "
+        f"{row.over_control_high:+.2f}, {_p(row.p_control)}), {against_none} scored "
+        f"{abs(row.delta):.2f} {'below' if row.delta < 0 else 'above'} no pruning ({_p(row.p)})."
+    )
+
+
+def _p(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,49 @@
+"""The `[benchmark]` table of study.toml."""
+
+from typing import Literal, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+Pruner = Literal["none", "gaze", "shuffled", "recency", "votes", "oracle", "soft", "refit"]
+
+PRUNERS: tuple[Pruner, ...] = get_args(Pruner)
+
+# What each way of using gaze has to beat.
+CONTROLS: dict[Pruner, Pruner] = {"gaze": "shuffled", "soft": "refit"}
+
+
+class BenchmarkSettings(BaseModel):
+    """What the benchmark compares."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    models: tuple[str, ...] = Field(
+        ("svm-rbf", "svm-linear", "naive-bayes", "mlp", "ranker"),
+        min_length=1,
+        description="Shipped models by name, model files, or CSV files of pair scores.",
+    )
+    linking: Literal["auto", "closest", "best"] = Field(
+        "auto",
+        description="Which candidate an anaphor links to. auto: the rule stored with each model.",
+    )
+    pruners: tuple[Pruner, ...] = Field(
+        PRUNERS,
+        validate_default=True,
+        description="The table's rows. none, gaze and each row's control are always there.",
+    )
+    seed: int = Field(0, ge=0, description="Seeds the shuffles, folds and resampling.")
+    curve_draws: int = Field(
+        10,
+        ge=0,
+        le=1000,
+        description="Groups of annotators drawn for each point of the curve. 0: no curve.",
+    )
+
+    @field_validator("pruners")
+    @classmethod
+    def _with_controls(cls, chosen: tuple[Pruner, ...]) -> tuple[Pruner, ...]:
+        wanted = {"none", "gaze", *chosen}
+        for pair in CONTROLS.items():
+            if wanted.intersection(pair):
+                wanted.update(pair)
+        return tuple(pruner for pruner in PRUNERS if pruner in wanted)

@@ -1,0 +1,94 @@
+"""Soft pruning: gaze shifts each pair's score, where other documents show that this helps."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gazecoref.analysis import inference
+from gazecoref.analysis.latent_ranker import fit_weights
+from gazecoref.analysis.soft_features import gaze_features, model_features
+from gazecoref.analysis.study_pairs import Flags, Floats, Integers, StudyPairs
+from gazecoref.analysis.systems import System, choose_antecedents, metric_sums
+from gazecoref.coref.metrics import conll_from_sums
+
+FOLDS = 5
+LOOK_ALPHA = 0.01
+MIN_GAIN = 3.0
+# Log odds against "no antecedent". On a tie the first wins.
+THRESHOLDS = np.array([0, -0.5, 0.5, -1, 1, -1.5, 1.5, -2, 2])
+
+
+class SoftResult(NamedTuple):
+    """Each mention's antecedent [1, mentions] with and without the gaze terms, and the gate."""
+
+    soft: Integers
+    refit: Integers
+    folds: pd.DataFrame
+
+
+class _Fold(NamedTuple):
+    trains: Flags  # Per document.
+    training: StudyPairs
+    look_p: float
+
+
+class SoftPruner:
+    """Cross-fits by document. It is given the looks, and never the annotators' answers."""
+
+    def __init__(
+        self, pairs: StudyPairs, profiles: pd.DataFrame, expected: Floats, seed: int
+    ) -> None:
+        self.pairs = pairs
+        totals = inference.coreferent_totals(pairs, pairs.counts(profiles), expected)
+        fold_of = np.random.default_rng(seed).permutation(len(pairs.documents)) % FOLDS
+        self.folds = []
+        for trains in (fold_of != fold for fold in range(FOLDS)):
+            training = StudyPairs([pairs.documents[row] for row in np.flatnonzero(trains)])
+            # Eight documents, the fewest that the benchmark tests, leave six to train on.
+            test = inference.look_test(*totals[:, trains], fewest=inference.MIN_DOCUMENTS - 2)
+            self.folds.append(_Fold(trains, training, test.p))
+        has_signal = any(fold.look_p < LOOK_ALPHA for fold in self.folds)
+        self.gaze = gaze_features(pairs, profiles, expected) if has_signal else None
+
+    def apply(self, system: System) -> SoftResult:
+        """Relink each fold's documents with a model fitted on the others, if its gate opens."""
+        pairs = self.pairs
+        unpruned = choose_antecedents(pairs, system, np.ones((1, len(pairs)), np.bool_))
+        soft, refit = unpruned.copy(), unpruned.copy()
+        gains = np.full(FOLDS, np.nan)
+        if self.gaze is not None:
+            unpruned_sums = metric_sums(pairs, unpruned)[0]
+            own = model_features(pairs, system.scores, unpruned[0])
+            both = np.vstack([own, self.gaze])
+            for number, fold in enumerate(self.folds):
+                if not fold.look_p < LOOK_ALPHA:
+                    continue
+                before = 100 * conll_from_sums(unpruned_sums[fold.trains].sum(axis=0))
+                held_out = ~fold.trains[pairs.mention_document]
+                links, after = self._fit(fold, both)
+                gains[number] = after - before
+                if gains[number] > MIN_GAIN:
+                    soft[0, held_out] = links[held_out]
+                    links, after = self._fit(fold, own)
+                    # A control that is worse than doing nothing would flatter gaze.
+                    if after > before:
+                        refit[0, held_out] = links[held_out]
+        folds = {
+            "model": system.name,
+            "fold": np.arange(1, FOLDS + 1),
+            "look_p": [fold.look_p for fold in self.folds],
+            "training_gain": gains,
+            "applied": gains > MIN_GAIN,
+        }
+        return SoftResult(soft, refit, pd.DataFrame(folds))
+
+    def _fit(self, fold: _Fold, features: Floats) -> tuple[Integers, float]:
+        """Return every mention's antecedent, and the CoNLL score on the training documents."""
+        pairs = self.pairs
+        scores = fit_weights(fold.training, features[:, fold.trains[pairs.document]]) @ features
+        shifted = System("", "best", scores - THRESHOLDS.min())
+        links = choose_antecedents(pairs, shifted, scores > THRESHOLDS[:, None])
+        sums = metric_sums(fold.training, links[:, fold.trains[pairs.mention_document]])
+        conll = 100 * conll_from_sums(sums.sum(axis=1))
+        return links[conll.argmax()], float(conll.max())

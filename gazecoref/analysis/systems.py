@@ -1,0 +1,62 @@
+"""A resolver's pair scores over a study, and the links and metric sums that follow from them."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from gazecoref.analysis.study_pairs import Flags, Floats, Integers, StudyPairs
+from gazecoref.coref.linking import chain_labels, link
+from gazecoref.coref.metrics import partition_sums
+from gazecoref.coref.models import Resolver
+from gazecoref.errors import InputError
+
+
+class System(NamedTuple):
+    """A pair is classed coreferent if its score is above 0."""
+
+    name: str
+    linking: Literal["closest", "best"]
+    scores: Floats
+
+
+def score_systems(
+    pairs: StudyPairs,
+    resolvers: Sequence[Resolver],
+    linking: Literal["auto", "closest", "best"] = "auto",
+) -> list[System]:
+    """Score every pair with every resolver. No resolver is shown a gold chain."""
+    scores = np.empty((len(resolvers), len(pairs)))
+    for document, span in zip(pairs.documents, pairs.spans, strict=True):
+        blind = document.with_chains(None)
+        for row, resolver in zip(scores, resolvers, strict=True):
+            found = np.asarray(resolver.score_pairs(blind), np.float64)
+            if found.shape != row[span].shape or np.isnan(found).any():
+                raise InputError(
+                    f"Model {resolver.name!r} gave {np.count_nonzero(~np.isnan(found))} scores for "
+                    f"the {len(row[span])} pairs of {document.name!r}. It must give one for each."
+                )
+            row[span] = found
+    return [
+        System(resolver.name, resolver.linking if linking == "auto" else linking, row)
+        for resolver, row in zip(resolvers, scores, strict=True)
+    ]
+
+
+def choose_antecedents(pairs: StudyPairs, system: System, kept: Flags) -> Integers:
+    """Return each mention's antecedent [k, mentions] (0: none) under k prunings [k, pairs]."""
+    chosen = [
+        link(system.scores[span], int(size), kept=kept[:, span], linking=system.linking)
+        for span, size in zip(pairs.spans, pairs.sizes, strict=True)
+    ]
+    return np.concatenate(chosen, axis=1, dtype=np.int64)
+
+
+def metric_sums(pairs: StudyPairs, antecedents: Integers) -> Floats:
+    """Return the metrics' numerators and denominators [k, documents, 3, 4] for k sets of links."""
+    cuts = pairs.mention_bounds[1:-1]
+    keys, responses = np.split(pairs.chains, cuts), np.split(antecedents, cuts, axis=1)
+    sums = [
+        partition_sums(key, chain_labels(links)) for key, links in zip(keys, responses, strict=True)
+    ]
+    return np.stack(sums, axis=1)
