@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 from gazecoref.coref.mentions import Description
 from gazecoref.coref.tree import Tree
@@ -12,6 +13,8 @@ from gazecoref.document import Document, Mention, Token
 # Open classes: a model knows only the values that several training documents have.
 LEXICAL = ("lemma", "first", "last", "before", "after", "governor", "preposition")
 
+_FULLY_MARKED = 0.75
+_MAX_DEPTH = 30
 _CLAUSES = {"ccomp", "xcomp", "advcl", "acl", "acl:relcl", "csubj", "parataxis"}
 _FAMILIES = {"i": "speaker", "we": "speaker", "you": "speaker", "he": "human", "she": "human"}
 _DESCRIBED = ("kind", "gender", "number", "animacy", "noun_class", "role", "definiteness", "lemma")
@@ -22,11 +25,13 @@ def mention_attributes(
 ) -> dict[str, list[str]]:
     """Return a label per mention for each feature."""
     tokens = document.tokens
-    keys = [mention.pronoun or mention.lemma for mention in described]
-    totals, seen = Counter(keys), Counter[str]()
+    parties = [_party(mention, voices, index) for index, mention in enumerate(described)]
+    keys = [(m.pronoun or m.lemma, party) for m, party in zip(described, parties, strict=True)]
+    totals, seen = Counter(keys), Counter[tuple[str, str]]()
     in_sentence = Counter[int]()
     with_verb = {token.sentence for token in tokens if token.upos in ("VERB", "AUX")}
     last_form = {token.sentence: token.form for token in tokens}
+    marking = _marking(tokens, tree, described)
     reach = -1
     rows = []
     for index, (span, mention) in enumerate(zip(document.mentions, described, strict=True)):
@@ -40,6 +45,8 @@ def mention_attributes(
             "position": _binned(index, (1, 2, 4, 8, 16, 32)),
             "place": _binned(in_sentence[mention.sentence], (1, 2, 4)),
             "embedded": span.last <= reach,
+            "marking": marking,
+            "voice": parties[index],
             "quoted": bool(voices.quotation[index]),
             "sentence_type": "question" if is_question else mention.sentence in with_verb,
         }
@@ -48,6 +55,27 @@ def mention_attributes(
         in_sentence[mention.sentence] += 1
         reach = max(reach, span.last)
     return {name: [str(row[name]) for row in rows] for name in (rows[0] if rows else ())}
+
+
+def _marking(tokens: Sequence[Token], tree: Tree, described: Sequence[Description]) -> str:
+    """Tell a text with every noun phrase marked, where many are singletons, from other texts."""
+    heads = {mention.head for mention in described}
+    nouns = [
+        i for i, t in enumerate(tokens) if t.upos == "NOUN" and tree.relations[i] != "compound"
+    ]
+    # The added constant keeps a few short sentences from passing for a fully marked text.
+    return "all" if len(heads.intersection(nouns)) > _FULLY_MARKED * (len(nouns) + 4) else "some"
+
+
+def _party(mention: Description, voices: Voices, index: int) -> str:
+    """Say whom "I" and "you" stand for, as far as the turns and the quotation marks tell."""
+    if mention.pronoun not in ("i", "you"):
+        return "unknown"
+    if voices.quotation[index]:
+        return f"quoted {mention.pronoun}"
+    if mention.pronoun == "i":
+        return f"speaker {voices.speaker[index]}"
+    return f"speaker {voices.addressee[index] or 'addressed'}"
 
 
 def _binned(value: int, edges: tuple[int, ...]) -> int:
@@ -75,13 +103,14 @@ def _form(
         modified = "phrase"
     else:
         modified = "before" if relations & {"amod", "compound", "nummod"} else "no"
-    is_plain = kind in ("nominal", "this")
     family = "neuter" if kind in ("it", "this") else "nominal" if kind in ("list", "verb") else kind
     return {
         "type": kind,
         "family": _FAMILIES.get(kind, family),
         "shape": f"{kind} {mention.definiteness}" if kind == "nominal" else kind,
-        "sort": f"{mention.noun_class} {mention.number}" if is_plain else mention.noun_class,
+        "sort": f"{mention.noun_class} {mention.number}",
+        "person": mention.person,
+        "pronoun": mention.pronoun or "no",
         "tag": head.upos,
         "length": _binned(span.last - span.first + 1, (2, 3, 4, 6, 10, 16)),
         "modified": modified,
@@ -99,7 +128,7 @@ def _context(
         tokens[i] if 0 <= i < len(tokens) and tokens[i].sentence == mention.sentence else edge
         for i in (span.first - 1, span.last + 1)
     )
-    above = list(tree.ancestors(mention.head))
+    above = list(islice(tree.ancestors(mention.head), _MAX_DEPTH))
     governor = tokens[above[0]] if above else edge
     clauses = [tree.relations[index] for index in above if tree.relations[index] in _CLAUSES]
     cases = [case for case in tree.dependents(mention.head, "case") if case < mention.head]

@@ -3,6 +3,7 @@
 Each is fitted by its own library and kept as plain arrays, so predicting needs only NumPy.
 """
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -128,11 +129,12 @@ class Network(Classifier):
     """One hidden layer of rectified units, by Keras. The score is the log odds."""
 
     units: int = 96
-    epochs: int = 6
-    dropout: float = 0.3
+    epochs: int = 5
+    dropout: float = 0.5
     batch: int = 256
 
     def fit_library(self, features: Matrix, labels: Labels) -> Any:
+        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")  # Else it reports on absent GPUs.
         keras = import_extra("keras", extra="train", purpose="Training the network")
         keras.utils.set_random_seed(self.random_state)
         model = keras.Sequential(

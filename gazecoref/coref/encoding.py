@@ -9,12 +9,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gazecoref.coref.attributes import LEXICAL
-from gazecoref.coref.features import LEVELS, DocumentFeatures, PairTable
+from gazecoref.coref.features import LEVELS, PairTable
 
 Attributes = Mapping[str, Sequence[str]]
 
@@ -56,8 +57,8 @@ class Encoder:
         return offsets.tolist()
 
     @cached_property
-    def _numbers(self) -> NDArray[np.int32]:
-        return self.spread(np.arange(self.width, dtype=np.int32), self.width)
+    def _numbers(self) -> NDArray[Any]:
+        return self.spread(np.arange(self.width, dtype=np.min_scalar_type(self.width)), self.width)
 
     @cached_property
     def _label_codes(self) -> dict[str, dict[str, int]]:
@@ -66,7 +67,7 @@ class Encoder:
             for name, labels in self.vocabulary.items()
         }
 
-    def spread(self, values: NDArray[np.generic], unknown: float) -> NDArray[np.generic]:
+    def spread(self, values: NDArray[Any], unknown: float) -> NDArray[Any]:
         """Turn a value per indicator into a value per combination."""
         spread = np.full(self._offsets[-1], unknown, values.dtype)
         spread[self.known] = values
@@ -101,14 +102,14 @@ class Encoder:
 
     def indicators(
         self, codes: Mapping[str, NDArray[np.int32]], pairs: PairTable
-    ) -> NDArray[np.int32]:
+    ) -> NDArray[np.integer]:
         """Return each pair's indicator for each template: shape [templates, pairs]."""
-        found = np.empty((len(self.templates), len(pairs.anaphor)), np.int32)
+        found = np.empty((len(self.templates), len(pairs.anaphor)), self._numbers.dtype)
         for row, combined in zip(found, self.combinations(codes, pairs), strict=True):
             self._numbers.take(combined, out=row, mode="clip")
         return found
 
-    def matrix(self, indicators: NDArray[np.int32]) -> NDArray[np.float32]:
+    def matrix(self, indicators: NDArray[np.integer]) -> NDArray[np.float32]:
         """Return indicators as a table of 0 and 1: shape [pairs, width]."""
         matrix = np.zeros((indicators.shape[1], self.width + 1), np.float32)
         np.put_along_axis(matrix, indicators.T, 1, axis=1)
@@ -117,14 +118,14 @@ class Encoder:
 
 def fit_encoder(
     templates: Sequence[str],
-    samples: Sequence[tuple[str, DocumentFeatures, PairTable]],
+    samples: Sequence[tuple[str, Attributes, PairTable]],
     min_count: int,
 ) -> Encoder:
-    """Learn the labels and the combinations from documents' names, features and sampled pairs."""
+    """Learn the labels and the combinations from documents' names, mention features and sampled pairs."""
     used = sorted({name[2:] for text in templates for name in text.split() if "." in name})
     vocabulary = {}
     for name in used:
-        seen = {(text, label) for text, found, _ in samples for label in found.attributes[name]}
+        seen = {(text, label) for text, found, _ in samples for label in found[name]}
         spread = Counter(label for _, label in seen)
         labels = sorted(spread, key=lambda label: (-spread[label], label))
         if name in LEXICAL:
@@ -132,7 +133,7 @@ def fit_encoder(
         vocabulary[name] = labels
     draft = Encoder(templates, vocabulary, np.zeros(0, np.int32))
     counts = draft.spread(np.zeros(0, np.int64), 0)
-    for _, features, pairs in samples:
-        for combined in draft.combinations(draft.label_codes(features.attributes), pairs):
+    for _, attributes, pairs in samples:
+        for combined in draft.combinations(draft.label_codes(attributes), pairs):
             np.add.at(counts, combined, 1)
     return Encoder(templates, vocabulary, np.flatnonzero(counts >= min_count).astype(np.int32))

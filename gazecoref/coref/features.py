@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +22,7 @@ BLOCK_PAIRS = 1 << 16
 _MENTION_GAPS = (2, 3, 4, 5, 7, 10, 15, 25, 50, 100)
 _SENTENCE_GAPS = (1, 2, 3, 4, 6, 10, 20)
 _TOKEN_GAPS = (1, 2, 3, 5, 10, 20, 40, 80, 160)
-_RANKS = (0, 1, 2, 3, 5, 9)
+RANKS = (0, 1, 2, 3, 5, 9)
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,16 @@ class PairTable:
         )
 
 
+class PairFeatures(Protocol):
+    """What a model is given of a document."""
+
+    mentions: int
+    attributes: dict[str, list[str]]  # A label per mention, for each mention feature.
+
+    def blocks(self) -> Iterator[PairTable]:
+        """Yield all pairs in pair order."""
+
+
 class DocumentFeatures:
     """A document's mention features (`attributes`) and pair features (`blocks`).
 
@@ -56,26 +68,29 @@ class DocumentFeatures:
         tree = Tree(document)
         described = describe_mentions(document, lexicon=lexicon, tree=tree)
         self.mentions = len(described)
-        self._words = Words(document, tree, described)
         self._voices = find_voices(document.tokens, tree, described)
         self.attributes = mention_attributes(document, tree, described, self._voices)
+        # Most documents are one block. It is kept, since every pass and every model asks for it.
+        self._first_block: PairTable | None = None
         if not described:
             return
+        self._words = Words(document, tree, described, self.attributes["voice"])
         self._first, self._last = np.array(document.mentions, np.int32).T.copy()
         self._head = np.array([mention.head for mention in described], np.int32)
         self._sentence = np.array([mention.sentence for mention in described], np.int32)
         self._person = np.array([mention.person for mention in described], np.int8)
-        self._labels = {name: np.array(self.attributes[name]) for name in ("role", "type", "kind")}
+        self._labels = {
+            name: np.array(self.attributes[name]) for name in ("role", "type", "kind", "noun_class")
+        }
         self._governor = np.array(tree.heads, np.int32)[self._head]
         self._relation = np.array(self.attributes["relation"])
         # The nearest words above each head, padded with a number that is no token's.
-        above = [[*tree.ancestors(mention.head), -2, -2, -2, -2][:4] for mention in described]
+        above = [[*islice(tree.ancestors(m.head), 4), -2, -2, -2, -2][:4] for m in described]
         self._above = np.array(above, np.int32).T.copy()
         self._codes = {
             name: codes(self.attributes[name]) * (np.array(self.attributes[name]) != "unknown")
-            for name in ("gender", "number", "animacy", "noun_class", "role", "governor")
+            for name in ("gender", "number", "animacy", "noun_class", "role", "governor", "voice")
         }
-        self._compared: dict[int, dict[str, Grid]] = {}
         self._add_best_matches()
 
     def _row_blocks(self) -> Iterator[slice]:
@@ -89,8 +104,6 @@ class DocumentFeatures:
         self._best_later = np.zeros(self.mentions, np.int8)
         for rows in self._row_blocks():
             compared = self._words.compare(rows)
-            if rows.start == 1:  # Most documents are one block, which need not be compared twice.
-                self._compared[rows.start] = compared
             apart = self._first[rows, None] > self._last[: rows.stop]
             match = compared["match"] * apart
             self._best_earlier[rows] = match.max(axis=1)
@@ -106,14 +119,21 @@ class DocumentFeatures:
     def blocks(self) -> Iterator[PairTable]:
         """Yield all pairs in pair order. An anaphor's pairs are never split."""
         for rows in self._row_blocks():
-            gap = np.arange(rows.start, rows.stop)[:, None] - np.arange(rows.stop)
-            grids = dict(self._compared.get(rows.start) or self._words.compare(rows))
-            grids |= self._position(rows, gap) | self._agreement(rows) | self._voice(rows)
-            is_pair = gap > 0
-            grids |= self._competition(rows, grids, is_pair)
-            anaphor, candidate = np.nonzero(is_pair)
-            columns = {name: grid[is_pair].astype(np.int8) for name, grid in grids.items()}
-            yield PairTable(anaphor + rows.start, candidate, columns)
+            if rows.start == 1:
+                self._first_block = self._first_block or self._block(rows)
+                yield self._first_block
+            else:
+                yield self._block(rows)
+
+    def _block(self, rows: slice) -> PairTable:
+        gap = np.arange(rows.start, rows.stop)[:, None] - np.arange(rows.stop)
+        grids = self._words.compare(rows) | self._position(rows, gap)
+        grids |= self._agreement(rows) | self._voice(rows)
+        is_pair = gap > 0
+        grids |= self._competition(rows, grids, is_pair)
+        anaphor, candidate = np.nonzero(is_pair)
+        columns = {name: grid[is_pair].astype(np.int8) for name, grid in grids.items()}
+        return PairTable(anaphor + rows.start, candidate, columns)
 
     def _position(self, rows: slice, gap: Grid) -> dict[str, Grid]:
         a, c = (rows, None), slice(rows.stop)
@@ -141,9 +161,9 @@ class DocumentFeatures:
             self._codes[n][a] == self._codes[n][c] for n in ("role", "governor")
         )
         return {
-            "distance": _binned(gap, _MENTION_GAPS),
-            "sentences": _binned(self._sentence[a] - self._sentence[c], _SENTENCE_GAPS),
-            "tokens": _binned(tokens, _TOKEN_GAPS),
+            "distance": binned(gap, _MENTION_GAPS),
+            "sentences": binned(self._sentence[a] - self._sentence[c], _SENTENCE_GAPS),
+            "tokens": binned(tokens, _TOKEN_GAPS),
             "syntax": _first_true(*syntax.values()),
             "apposition": apposed,
             "nested": tokens <= 0,
@@ -153,14 +173,14 @@ class DocumentFeatures:
     def _agreement(self, rows: slice) -> dict[str, Grid]:
         """1: the same, 2: different, 0: unknown for either."""
         grids = {}
-        for name in ("gender", "number", "animacy", "noun_class"):
+        for name in ("gender", "number", "animacy", "noun_class", "voice"):
             ours, theirs = self._codes[name][rows, None], self._codes[name][: rows.stop]
             grids[f"{name}_agrees"] = ((ours > 0) & (theirs > 0)) * (2 - (ours == theirs))
         return grids
 
     def _voice(self, rows: slice) -> dict[str, Grid]:
         a, c = (rows, None), slice(rows.stop)
-        speaker, previous, turn, named, quotation, utterer = self._voices
+        speaker, addressee, turn, named, quotation, utterer = self._voices
         numbers = np.arange(self.mentions)
         key = self._words.key
         utterer_key = np.where(utterer >= 0, key[utterer], 0)
@@ -173,7 +193,7 @@ class DocumentFeatures:
                 turn[a] == turn[c],
                 speaker[a] == speaker[c],
                 turn[a] == turn[c] + 1,
-                previous[a] == speaker[c],
+                addressee[a] == speaker[c],
                 has_speakers,
             ),
             "quotation": _first_true(
@@ -193,7 +213,7 @@ class DocumentFeatures:
                 utterer_key[c] == key[a],
                 (named[c] > 0) & (named[c] == speaker[a]),
                 (named[a] > 0) & (named[a] == speaker[c]),
-                (named[c] > 0) & (named[c] == previous[a]),
+                (named[c] > 0) & (named[c] == addressee[a]),
                 (named[a] > 0) | (named[c] > 0),
             ),
         }
@@ -204,8 +224,11 @@ class DocumentFeatures:
         match, free = grids["match"], is_pair & ~grids["nested"]
         is_pronoun = self._labels["kind"] == "pronoun"
         agrees = free & (self._person[a] == self._person[c])
-        for name in ("gender", "number", "animacy"):
+        for name in ("gender", "animacy"):
             agrees &= grids[f"{name}_agrees"] != 2
+        # A firm or a crowd is often "they".
+        is_group = (self._labels["type"] == "they")[a] & (self._labels["noun_class"] == "group")[c]
+        agrees &= (grids["number_agrees"] != 2) | is_group
         agrees &= (grids["noun_class_agrees"] != 2) | is_pronoun[a] | is_pronoun[c]
         same_voice = (grids["speaker"] <= 2) & (grids["quotation"] <= 1)
         agrees &= (self._person[a] == 3) | same_voice
@@ -217,18 +240,18 @@ class DocumentFeatures:
         return {
             "agrees": agrees.astype(np.int8) + sure,
             "agreeing_rank": _rank(agrees),
-            "agreeing_between": _binned(_nearer(agrees), _RANKS),
+            "agreeing_between": binned(_nearer(agrees), RANKS),
             "sure_rank": _rank(sure),
             "subject_rank": _rank(agrees & (self._labels["role"] == "subject")[c]),
             "full_rank": _rank(agrees & ~is_pronoun[c]),
             "lone_rank": _rank(agrees & lone),
-            "lone_between": _binned(_nearer(agrees & lone), _RANKS),
-            "head_rank": _rank(free & grids["same_head"]),
+            "lone_between": binned(_nearer(agrees & lone), RANKS),
+            "head_rank": _rank(free & grids["same_head"] & (grids["voice_agrees"] != 2)),
             "best_rank": _rank(free & (match > 0) & (match == self._best_earlier[a])),
         }
 
 
-def _binned(values: Grid, edges: tuple[int, ...]) -> Grid:
+def binned(values: Grid, edges: tuple[int, ...]) -> Grid:
     """Return how many of the edges each value reaches."""
     table = np.searchsorted(edges, np.arange(edges[-1] + 1), side="right").astype(np.int8)
     return table.take(values, mode="clip")
@@ -247,4 +270,4 @@ def _nearer(chosen: Grid) -> Grid:
 
 def _rank(chosen: Grid) -> Grid:
     """1 for the nearest chosen candidate, 2 for the next, then in bins; 0 for the others."""
-    return _binned(_nearer(chosen), _RANKS) * chosen
+    return binned(_nearer(chosen), RANKS) * chosen

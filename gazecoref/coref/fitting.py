@@ -1,4 +1,4 @@
-"""Fits the pair classifiers and the ranker, and chooses their thresholds."""
+"""Fits the pair classifiers and the ranker."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,35 +12,35 @@ from gazecoref.coref import sampling
 from gazecoref.coref.baseline import Baseline
 from gazecoref.coref.classifiers import CLASSIFIERS
 from gazecoref.coref.encoding import Encoder, fit_encoder
-from gazecoref.coref.feature_sets import FEATURE_SETS, RANKER_ONLY
+from gazecoref.coref.feature_sets import ENTITY_TEMPLATES, FEATURE_SETS, RANKER_ONLY
 from gazecoref.coref.features import DocumentFeatures
-from gazecoref.coref.linking import Linking, chain_labels, link
-from gazecoref.coref.metrics import conll_from_sums, partition_sums
 from gazecoref.coref.models import EstimatorResolver, FeatureResolver, Ranker
-from gazecoref.coref.ranker import Choices, fit_ranker
-from gazecoref.coref.resolver import Resolver, Trained, TrainingOptions
+from gazecoref.coref.ranker import Choices, fit_weights
+from gazecoref.coref.resolver import Trained, TrainingOptions
+from gazecoref.coref.sampling import Labelled, Sample
+from gazecoref.coref.thresholds import choose_threshold, conll_score
 from gazecoref.document import Document
 from gazecoref.errors import InputError
 
 
 class Recipe(NamedTuple):
-    """A model's own feature set, and the most pairs that it is fitted to."""
+    """A model's own feature set, and about the most pairs that it is fitted to."""
 
     features: str
-    max_pairs: int
+    max_pairs: float
 
 
-# libsvm's time grows with the square of the pairs.
 RECIPES = {
-    "svm-rbf": Recipe("compact", 30_000),
-    "svm-linear": Recipe("conjoined", 30_000),
-    "naive-bayes": Recipe("bayes", 400_000),
-    "mlp": Recipe("standard", 400_000),
+    # libsvm's time grows with the square of the pairs.
+    "svm-rbf": Recipe("compact", 20_000),
+    "svm-linear": Recipe("conjoined", 20_000),
+    "naive-bayes": Recipe("bayes", 300_000),
+    "mlp": Recipe("standard", 300_000),
+    "ranker": Recipe("rich", np.inf),
 }
-_OTHER_RECIPE = Recipe("standard", 100_000)
-_THRESHOLD_STEPS = 60
-
-Drawn = list[tuple[str, DocumentFeatures, sampling.Sample]]
+_ESTIMATOR_RECIPE = Recipe("standard", 100_000)
+# A classifier's table has a column for each combination that one in this many pairs has.
+_RAREST = 4_000
 
 
 def fit_resolver(
@@ -49,47 +49,29 @@ def fit_resolver(
     """Fit `ranker`, a named classifier or a scikit-learn estimator to parsed documents."""
     is_ours = isinstance(model, str)
     name = model if is_ours else type(model).__name__
-    is_ranker = is_ours and model == "ranker"
-    recipe = RECIPES.get(name, _OTHER_RECIPE)
-    feature_set = options.features or ("rich" if is_ranker else recipe.features)
-    allowed = [known for known in FEATURE_SETS if is_ranker or known not in RANKER_ONLY]
+    recipe = RECIPES[name] if is_ours else _ESTIMATOR_RECIPE
+    feature_set = options.features or recipe.features
+    allowed = [known for known in FEATURE_SETS if name == "ranker" or known not in RANKER_ONLY]
     if feature_set not in allowed:
         raise InputError(f"{name} has no feature set {feature_set!r}. Use {', '.join(allowed)}.")
-
-    random = np.random.default_rng(options.seed)
-    chances = sampling.for_ranking if is_ranker else sampling.for_closest_first
-    drawn: Drawn = []
-    for document in documents:
-        if len(document.mentions) > 1:
-            features = DocumentFeatures(document, options.lexicon)
-            sample = sampling.draw(features, np.array(document.chains), chances, random)
-            drawn.append((document.name, features, sample))
-    if not is_ranker:
-        drawn = _thinned(drawn, recipe.max_pairs, random)
-    coreferent = np.concatenate([np.zeros(0, bool), *(s.coreferent for *_, s in drawn)])
-    if coreferent.all() or not coreferent.any():
+    if not any(1 < len(set(d.chains or ())) < len(d.mentions) for d in documents):
         raise InputError(
-            "The training documents need both mentions that corefer and mentions that do not. "
-            "Check their chain ids, or add documents."
+            "No training document has both mentions that corefer and mentions that do not. "
+            "Check the chain ids, or add documents."
         )
-    encoder = fit_encoder(
-        FEATURE_SETS[feature_set],
-        [(text, features, sample.pairs) for text, features, sample in drawn],
-        min_count=max(2, len(coreferent) // (200_000 if is_ranker else 4_000)),
-    )
-    common = {"name": name, "encoder": encoder, "lexicon": options.lexicon}
+    corpus = [
+        Labelled(d.name, DocumentFeatures(d, options.lexicon), np.array(d.chains))
+        for d in documents
+        if len(d.mentions) > 1
+    ]
     resolver: FeatureResolver
-    if is_ranker:
-        weights = fit_ranker(_choices(encoder, drawn), encoder.width, options.seed)
-        resolver = Ranker(weights=weights, **common)
+    if name == "ranker":
+        resolver, pairs = _fit_ranker(corpus, feature_set, options.seed)
     else:
-        estimator = (
-            CLASSIFIERS[name](options.seed) if is_ours else _seeded_copy(model, options.seed)
-        )
-        indicators = np.hstack([part.indicators for part in _choices(encoder, drawn)])
-        estimator.fit(encoder.matrix(indicators), coreferent)
-        resolver = EstimatorResolver(estimator=estimator, **common)
-
+        estimator = CLASSIFIERS[name](options.seed) if is_ours else _seeded(model, options.seed)
+        recipe = recipe._replace(features=feature_set)
+        resolver, pairs = _fit_classifier(corpus, estimator, recipe, options.seed)
+    resolver = replace(resolver, name=name, lexicon=options.lexicon)
     threshold, dev_conll = choose_threshold(resolver, dev)
     resolver = replace(resolver, threshold=threshold)
     record = {
@@ -97,8 +79,8 @@ def fit_resolver(
         "features": feature_set,
         "documents": len({document.name for document in documents}),
         "dev_documents": len({document.name for document in dev}),
-        "pairs": len(coreferent),
-        "indicators": encoder.width,
+        "pairs": pairs,
+        "indicators": resolver.encoder.width,
         "seed": options.seed,
         "threshold": threshold,
         "dev_conll": dev_conll,
@@ -108,7 +90,8 @@ def fit_resolver(
     return Trained(resolver, stored, pd.DataFrame([record]))
 
 
-def _seeded_copy(estimator: Any, seed: int) -> Any:
+def _seeded(estimator: Any, seed: int) -> Any:
+    """Return an unfitted copy, with the seed wherever the user set none."""
     from sklearn.base import clone
 
     copy = clone(estimator)
@@ -116,60 +99,71 @@ def _seeded_copy(estimator: Any, seed: int) -> Any:
     return copy.set_params(**dict.fromkeys(unset, seed))
 
 
-def _thinned(drawn: Drawn, max_pairs: int, random: np.random.Generator) -> Drawn:
-    share = max_pairs / max(sum(len(sample.chance) for *_, sample in drawn), 1)
-    return [
-        (name, features, sample.take(random.random(len(sample.chance)) < share))
-        for name, features, sample in drawn
-    ]
-
-
-def _choices(encoder: Encoder, drawn: Drawn) -> list[Choices]:
-    return [
-        Choices(
-            encoder.indicators(encoder.label_codes(features.attributes), sample.pairs),
-            sample.pairs.anaphor,
-            sample.coreferent,
-            -np.log(sample.chance, dtype=np.float32),
-        )
-        for _, features, sample in drawn
-    ]
-
-
-def choose_threshold(resolver: Resolver, dev: Sequence[Document]) -> tuple[float, float]:
-    """Return the threshold with the best CoNLL score on `dev`, and that score in points."""
-    scores = [resolver.score_pairs(document) for document in dev]
-    # Between these, from all to a third of the mentions find an antecedent.
-    mentions = sum(len(document.mentions) for document in dev)
-    best = np.concatenate(
-        [_best_scores(s, len(d.mentions)) for d, s in zip(dev, scores, strict=True)]
+def _fit_classifier(
+    corpus: Sequence[Labelled], estimator: Any, recipe: Recipe, seed: int
+) -> tuple[EstimatorResolver, int]:
+    random = np.random.default_rng(seed)
+    samples = [sampling.draw(text, sampling.for_closest_first, random) for text in corpus]
+    share = recipe.max_pairs / sum(len(sample.chance) for sample in samples)
+    samples = [sample.take(random.random(len(sample.chance)) < share) for sample in samples]
+    coreferent = np.concatenate([sample.coreferent for sample in samples])
+    encoder, indicators = _encode(
+        FEATURE_SETS[recipe.features], corpus, samples, max(len(coreferent) // _RAREST, 2)
     )
-    low, high = np.quantile(best, [0.02, 0.75]) if mentions > len(dev) else (0, 0)
-    thresholds = np.append(np.linspace(low, high, _THRESHOLD_STEPS), 0).astype(np.float32)
-    points = _points(dev, scores, thresholds, resolver.linking)
-    tied = np.flatnonzero(points == points.max())
-    chosen = tied[np.argmin(np.abs(thresholds[tied]))]
-    return float(thresholds[chosen]), float(points[chosen])
+    estimator.fit(np.ascontiguousarray(encoder.matrix(np.hstack(indicators))), coreferent)
+    return EstimatorResolver(encoder=encoder, estimator=estimator), len(coreferent)
 
 
-def _best_scores(scores: NDArray[np.floating], mentions: int) -> NDArray[np.floating]:
-    return np.maximum.reduceat(scores, np.arange(mentions - 1).cumsum()) if mentions > 1 else scores
+def _fit_ranker(corpus: Sequence[Labelled], feature_set: str, seed: int) -> tuple[Ranker, int]:
+    templates = FEATURE_SETS[feature_set]
+    names = sorted({text.name for text in corpus})
+    encoder, choices = _choices(templates, corpus, seed)
+
+    def fitted(chosen: Sequence[Choices]) -> Ranker:
+        weights = fit_weights(chosen, encoder.width, seed, copies=len(corpus) / len(names))
+        return Ranker(encoder=encoder, weights=weights)
+
+    ranker = fitted(choices)
+    if feature_set == "rich":
+        # The second pass learns from chains as faulty as those that it will meet: each text is
+        # resolved by a ranker that was fitted to the other half.
+        half = {name: n % 2 for n, name in enumerate(names)}
+        sides = [half[text.name] for text in corpus]
+        others = [
+            fitted([c for c, side in zip(choices, sides, strict=True) if side != own] or choices)
+            for own in (0, 1)
+        ]
+        resolved = [
+            text._replace(features=others[side].with_entities(text.features))
+            for text, side in zip(corpus, sides, strict=True)
+        ]
+        choices.clear()
+        encoder, choices = _choices([*templates, *ENTITY_TEMPLATES], resolved, seed)
+        ranker = replace(fitted(choices), first_pass=ranker)
+    return ranker, sum(len(chosen.anaphor) for chosen in choices)
 
 
-def conll_score(resolver: Resolver, documents: Sequence[Document]) -> float:
-    """Return a resolver's CoNLL score, in points, on parsed documents with gold chains."""
-    scores = [resolver.score_pairs(document) for document in documents]
-    return float(_points(documents, scores, np.zeros(1, np.float32), resolver.linking)[0])
+def _choices(
+    templates: Sequence[str], corpus: Sequence[Labelled], seed: int
+) -> tuple[Encoder, list[Choices]]:
+    random = np.random.default_rng(seed)
+    samples = [sampling.draw(text, sampling.for_ranking, random) for text in corpus]
+    encoder, indicators = _encode(templates, corpus, samples, min_count=2)
+    return encoder, [
+        Choices(found, sample.pairs.anaphor, sample.coreferent, -np.log(sample.chance, dtype="f4"))
+        for found, sample in zip(indicators, samples, strict=True)
+    ]
 
 
-def _points(
-    documents: Sequence[Document],
-    scores: Sequence[NDArray[np.floating]],
-    thresholds: NDArray[np.float32],
-    linking: Linking,
-) -> NDArray[np.float64]:
-    sums = np.zeros((len(thresholds), 3, 4))
-    for document, values in zip(documents, scores, strict=True):
-        links = [link(values - t, len(document.mentions), linking=linking) for t in thresholds]
-        sums += partition_sums(np.array(document.chains, int), chain_labels(links))
-    return 100 * conll_from_sums(sums)
+def _encode(
+    templates: Sequence[str], corpus: Sequence[Labelled], samples: Sequence[Sample], min_count: int
+) -> tuple[Encoder, list[NDArray[np.integer]]]:
+    tables = [
+        (text.name, text.features.attributes, sample.pairs)
+        for text, sample in zip(corpus, samples, strict=True)
+    ]
+    encoder = fit_encoder(templates, tables, min_count)
+    return encoder, [
+        encoder.indicators(encoder.label_codes(attributes), pairs)
+        for _, attributes, pairs in tables
+    ]

@@ -2,12 +2,10 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from gazecoref.coref.lexicon import GENDERS, Lexicon, read_lexicon
-from gazecoref.coref.mentions import plain
+from gazecoref.coref.lexicon import GENDERS, Lexicon, plain, read_lexicon
 from gazecoref.document import Document
 from gazecoref.errors import InputError
 from gazecoref.io.source import StrPath
@@ -48,10 +46,3 @@ def lexicon_of(lexicon: Lexicon | StrPath | None) -> Lexicon | None:
         if gender not in GENDERS:
             raise InputError(f"{word!r} has the gender {gender!r}. Use {', '.join(GENDERS)}.")
     return {plain(word): gender for word, gender in entries.items()}
-
-
-def without_parse(document: Document) -> Document:
-    """Return a document as it was before any tagging, so that spaCy parses it afresh."""
-    blank = {"lemma": "", "upos": "", "xpos": "", "feats": "", "deprel": "", "ner": ""}
-    tokens = tuple(token._replace(head=-1, **blank) for token in document.tokens)
-    return replace(document, tokens=tokens, origin=None)

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
-from gazecoref.errors import InputError
 from gazecoref.io.source import StrPath
 
 # A user's entries: a word in lower case, and one of GENDERS. They overrule the lists below.
@@ -21,6 +20,11 @@ class Pronoun(NamedTuple):
     gender: str
     number: str
     animacy: str
+
+
+def plain(word: str) -> str:
+    """Return a word as the lists hold it: `mr` for `Mr.`."""
+    return word.lower().rstrip(".") or word
 
 
 def _by_word(lists: Mapping[str, str]) -> dict[str, str]:
@@ -137,15 +141,15 @@ def place_names() -> frozenset[str]:
 
 def read_lexicon(path: StrPath) -> dict[str, str]:
     """Read a user's table of `word` and `gender` (male, female, person or neuter)."""
-    from gazecoref.io.tables import read_table
+    from gazecoref.io import tables
 
-    table = read_table(path, required=["word", "gender"]).fillna("")
-    entries: dict[str, str] = {}
-    for word, gender in zip(table["word"].str.lower(), table["gender"].str.lower(), strict=True):
-        if gender not in GENDERS:
-            raise InputError(
-                f"{path}: {word!r} has the gender {gender!r}. Use one of {', '.join(GENDERS)}."
-            )
-        if entries.setdefault(word, gender) != gender:
-            raise InputError(f"{path}: {word!r} is listed with two genders. Keep one.")
-    return entries
+    table = tables.read_table(path, required=["word", "gender"])
+    entries = table.assign(
+        word=tables.texts(table, "word").map(plain),
+        gender=tables.texts(table, "gender").str.lower(),
+    )
+    complaint = f"but must be one of {', '.join(GENDERS)}."
+    tables.refuse_rows(table, ~entries["gender"].isin(GENDERS), "gender", complaint)
+    clashes = entries.duplicated("word") & ~entries.duplicated(["word", "gender"])
+    tables.refuse_rows(table, clashes, "word", "which has another gender above. Keep one.")
+    return dict(zip(entries["word"], entries["gender"], strict=True))

@@ -2,16 +2,18 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from gazecoref.coref.mentions import Description, plain
+from gazecoref.coref.lexicon import PRONOUNS, plain
+from gazecoref.coref.mentions import Description, equated
 from gazecoref.coref.tree import Tree
 from gazecoref.document import Document, Mention, Token, number_chains
 
-Grid = NDArray[np.integer] | NDArray[np.bool_]  # Shape [anaphors, candidates].
+Grid = NDArray[Any]  # Shape [anaphors, candidates].
 
 _FUNCTION_TAGS = {"DET", "ADP", "PUNCT", "PART", "CCONJ", "SCONJ", "AUX", "PRON", "SYM"}
 _EDGE_WORDS = {"the", "a", "an", "this", "that", "these", "those", "'s", "’s", "'", "’"}
@@ -26,7 +28,7 @@ class Match(IntEnum):
     STEM = 2  # Their heads begin alike: "decided", "the decision".
     INSIDE = 3  # One's head is among the other's words.
     HEAD_CLASH = 4  # The same head, and each has a modifier that the other lacks.
-    ALIAS = 5  # An acronym, or a name that is part of a longer one.
+    ALIAS = 5  # An acronym, part of a longer name, or what the other was said to be.
     HEAD_MORE = 6  # The same head, and the anaphor adds a modifier.
     HEAD = 7
     CORE = 8  # The same words up to the head.
@@ -42,54 +44,22 @@ def codes(values: Iterable[Hashable]) -> NDArray[np.int32]:
 class Words:
     """The words of a document's mentions, ready to be compared a block at a time."""
 
-    def __init__(self, document: Document, tree: Tree, described: Sequence[Description]) -> None:
-        tokens = document.tokens
-        self._ids: dict[str, int] = {}
-        strings, cores, texts, content, modifiers, names, numbers, initials = ([] for _ in range(8))
-        for span, mention in zip(document.mentions, described, strict=True):
-            inside = range(span.first, min(span.last + 1, span.first + _MAX_WORDS))
-            forms = {i: plain(tokens[i].form) for i in inside if tokens[i].upos != "PUNCT"}
-            bare = {i: form for i, form in forms.items() if form not in _EDGE_WORDS}
-            full = [i for i in bare if tokens[i].upos not in _FUNCTION_TAGS]
-            lemmas = {i: plain(tokens[i].lemma or tokens[i].form) for i in full}
-            others = [i for i in full if i != mention.head]
-            texts.append(tuple(forms.values()) or span)
-            strings.append(tuple(bare.values()) or texts[-1])
-            cores.append(tuple(form for i, form in bare.items() if i <= mention.head) or texts[-1])
-            content.append({*lemmas.values(), mention.lemma} if not mention.pronoun else set())
-            modifiers.append({lemmas[i] for i in others if _is_close(tree, i, mention.head)})
-            names.append({lemmas[i] for i in full if tokens[i].upos == "PROPN"})
-            numbers.append({lemmas[i] for i in full if tokens[i].upos == "NUM"})
-            initials.append(_initials(tokens, span))
-        self._text, self._string, self._core = codes(texts), codes(strings), codes(cores)
-        self._pronoun = np.array([bool(mention.pronoun) for mention in described], bool)
-        self._is_name = np.array([mention.kind == "name" for mention in described], bool)
-        self._coordinated = np.array([mention.coordinated for mention in described], bool)
+    def __init__(
+        self, document: Document, tree: Tree, described: Sequence[Description], voices: list[str]
+    ) -> None:
+        spans = zip(document.mentions, described, strict=True)
+        strings, sets = zip(*(_words(document.tokens, tree, *span) for span in spans), strict=True)
+        self._text, self._string, self._core = map(codes, zip(*strings, strict=True))
         self.key = codes((bool(m.pronoun), m.pronoun or m.lemma) for m in described)
+        self._voice = codes(voices)
         self._stem = codes(mention.lemma[:4] for mention in described)
-        acronyms = [_acronym(tokens[mention.head]) for mention in described]
-        heads = [set() if mention.pronoun else {mention.lemma} for mention in described]
-        sets = {
-            "content": content,
-            "modifiers": modifiers,
-            "names": names,
-            "numbers": numbers,
-            "head": heads,
-            "initials": initials,
-            "acronym": acronyms,
-        }
-        listed = {name: [self._number(words) for words in rows] for name, rows in sets.items()}
-        self._sets = {name: self._incidence(rows) for name, rows in listed.items()}
+        self._pronoun = np.array([bool(mention.pronoun) for mention in described])
+        self._is_name = np.array([mention.kind == "name" for mention in described])
+        self._coordinated = np.array([mention.coordinated for mention in described])
+        words = {word for own in sets for group in own.values() for word in group}
+        numbers = {word: number for number, word in enumerate(words)}
+        self._sets = {name: _incidence([own[name] for own in sets], numbers) for name in sets[0]}
         self._transposed = {name: matrix.T.tocsr() for name, matrix in self._sets.items()}
-
-    def _number(self, words: set[str]) -> list[int]:
-        return [self._ids.setdefault(word, len(self._ids)) for word in words]
-
-    def _incidence(self, rows: list[list[int]]) -> sparse.csr_array:
-        columns = np.array([word for row in rows for word in row], np.int32)
-        starts = np.cumsum([0, *map(len, rows)])
-        shape = (len(rows), len(self._ids) + 1)
-        return sparse.csr_array((np.ones(len(columns), np.int8), columns, starts), shape)
 
     def compare(self, rows: slice) -> dict[str, Grid]:
         """Compare the mentions of `rows` with every mention up to the last of them."""
@@ -118,14 +88,16 @@ class Words:
         head = same(self.key) & alike
         both_names = self._is_name[rows, None] & self._is_name[columns] & alike
         part = both_names & (names >= 3) & (names <= 5) & ~head
+        is_said = (shared("head", "said") + shared("said", "head")) > 0
         levels = {
-            Match.PRONOUN: head & ~full,
+            Match.PRONOUN: head & ~full & same(self._voice),
+            Match.NONE: ~full & ~is_said,
             Match.STRING: full & same(self._string),
             Match.CORE: head & same(self._core) & (modifiers < 6),
             Match.HEAD_CLASH: head & (modifiers >= 6),
             Match.HEAD_MORE: head & ((modifiers == 1) | (modifiers == 5)),
             Match.HEAD: head,
-            Match.ALIAS: full & (acronym | part),
+            Match.ALIAS: acronym | part | is_said,
             Match.INSIDE: ours_inside | theirs_inside,
             Match.STEM: full & same(self._stem),
             Match.WORD: (content >= 3) & (content <= 6),
@@ -135,13 +107,54 @@ class Words:
             "same_text": same(self._text),
             "same_string": same(self._string),
             "same_head": head,
-            "alias": levels[Match.ALIAS] | (both_names & head),
+            "alias": (full & acronym) | part | (both_names & head),
             "head_inside": ours_inside + 2 * theirs_inside.astype(np.int8),
             "words": content,
             "modifiers": modifiers,
             "names": names,
+            "owners": inclusion("owners"),
+            "said": is_said + 2 * acronym.astype(np.int8),
             "numerals": inclusion("numbers"),
         }
+
+
+def _words(
+    tokens: Sequence[Token], tree: Tree, span: Mention, mention: Description
+) -> tuple[tuple[Hashable, ...], dict[str, set[str]]]:
+    """Return a mention's text, string and core, and its sets of words."""
+    head = mention.head
+    inside = range(span.first, min(span.last + 1, span.first + _MAX_WORDS))
+    forms = {i: plain(tokens[i].form) for i in inside if tokens[i].upos != "PUNCT"}
+    bare = {i: form for i, form in forms.items() if form not in _EDGE_WORDS}
+    full = (i for i in bare if tokens[i].upos not in _FUNCTION_TAGS)
+    lemmas = {i: plain(tokens[i].lemma or tokens[i].form) for i in full}
+    text = tuple(forms.values()) or span
+    core = tuple(form for i, form in bare.items() if i <= head)
+    said = (tokens[i] for i in equated(tree, head))
+    return (text, tuple(bare.values()) or text, core or text), {
+        "head": set() if mention.pronoun else {mention.lemma},
+        "content": set() if mention.pronoun else {*lemmas.values(), mention.lemma},
+        "modifiers": {lemmas[i] for i in lemmas if i != head and _is_close(tree, i, head)},
+        "names": {lemmas[i] for i in lemmas if tokens[i].upos == "PROPN"},
+        "numbers": {lemmas[i] for i in lemmas if tokens[i].upos == "NUM"},
+        "owners": {_owner(tokens[i]) for i in tree.dependents(head, "nmod:poss") if i in inside},
+        "said": {plain(token.lemma) for token in said if token.upos in ("NOUN", "PROPN")},
+        "initials": _initials(tokens, span),
+        "acronym": _acronym(tokens[head]),
+    }
+
+
+def _incidence(rows: list[set[str]], numbers: dict[str, int]) -> sparse.csr_array:
+    """Return a table [mentions, words] with 1 where a mention has a word."""
+    columns = np.array([numbers[word] for row in rows for word in row], np.int32)
+    starts = np.cumsum([0, *map(len, rows)])
+    shape = (len(rows), len(numbers) + 1)
+    return sparse.csr_array((np.ones(len(columns), np.int8), columns, starts), shape)
+
+
+def _owner(token: Token) -> str:
+    pronoun = PRONOUNS.get(token.form.lower())
+    return pronoun.name if pronoun else plain(token.form)
 
 
 def _is_close(tree: Tree, index: int, head: int) -> bool:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gazecoref.coref import lexicon as words
-from gazecoref.coref.lexicon import Lexicon
+from gazecoref.coref.lexicon import Lexicon, plain
+from gazecoref.coref.referents import classify_name, classify_noun, entity_type
 from gazecoref.coref.tree import Tree
 from gazecoref.document import Document, Mention, Token
 from gazecoref.errors import InputError
@@ -24,20 +25,7 @@ _ROLES = {
     "amod": "compound",
     "appos": "apposition",
 }
-_ENTITY_CLASSES = {
-    "PERSON": "person",
-    "PER": "person",
-    "ORG": "group",
-    "NORP": "group",
-    "GPE": "place",
-    "LOC": "place",
-    "FAC": "place",
-    "DATE": "time",
-    "TIME": "time",
-    "WORK_OF_ART": "work",
-    "LAW": "work",
-    "EVENT": "event",
-}
+_ANIMACY = {"person": "animate", "animal": "animate", "unknown": "unknown"}
 _INDEFINITE = {"a", "an", "some", "any", "another", "no", "each", "every", "many", "several", "few"}
 _NOUN_TAGS = ("NOUN", "PROPN", "PRON", "NUM")
 
@@ -100,52 +88,42 @@ def find_head(tokens: Sequence[Token], tree: Tree, span: Mention) -> int:
     return (nouns or content or tops or inside)[-1]
 
 
-def plain(word: str) -> str:
-    """Return a word as the lists hold it: `mr` for `Mr.`."""
-    return word.lower().rstrip(".") or word
+def equated(tree: Tree, head: int) -> list[int]:
+    """Return the heads of what a phrase is said to be, by an apposition or by a copula."""
+    governor = tree.heads[head]
+    is_subject = tree.relations[head] == "nsubj" and governor >= 0
+    is_said = (
+        is_subject and tree.dependents(governor, "cop") and not tree.dependents(governor, "case")
+    )
+    return tree.dependents(head, "appos") + ([governor] if is_said else [])
 
 
 def _describe(tokens: Sequence[Token], tree: Tree, span: Mention, lexicon: Lexicon) -> Description:
     head = find_head(tokens, tree, span)
     token = tokens[head]
-    form, lemma = token.form.lower(), plain(token.lemma or token.form)
-    inside = range(span.first, span.last + 1)
-    coordinated = any(
-        child in inside and tree.dependents(child, "cc") + tree.dependents(head, "cc")
-        for child in tree.dependents(head, "conj")
-    )
-    entity_type = token.ner[2:] if token.ner[:2] in ("B-", "I-") else token.ner.removeprefix("O")
-    is_name = token.upos == "PROPN" or token.xpos.startswith("NNP")
-    # "US" and "IT" are names, and "a mine" is a noun.
-    is_pronoun = not (is_name and token.form.isupper() and len(form) > 1) and not coordinated
-    is_pronoun &= token.upos != "NOUN" or (len(inside) == 1 and form != "mine")
-    if is_pronoun and (known := words.PRONOUNS.get(form)):
+    conjuncts = [i for i in tree.dependents(head, "conj") if span.first <= i <= span.last]
+    coordinated = bool(conjuncts) and any(tree.dependents(i, "cc") for i in (head, *conjuncts))
+    known = None if coordinated else _pronoun(token, span.last - span.first + 1)
+    if known:
         kind, (pronoun, person, gender, number, animacy) = "pronoun", known
         noun_class = "person" if animacy == "animate" else "unknown"
-    elif is_pronoun and form in words.DEMONSTRATIVES and len(inside) <= 2:
-        kind, pronoun, person, gender, animacy = "pronoun", "this", 3, "neuter", "inanimate"
-        number, noun_class = words.DEMONSTRATIVES[form], "unknown"
     else:
-        kind, pronoun, person = "name" if is_name else "nominal", "", 3
+        kind, pronoun, person = "name" if _is_name(token) else "nominal", "", 3
+        noun_class, gender = _classify_phrase(tokens, tree, span.first, head, lexicon)
+        animacy = _ANIMACY.get(noun_class, "inanimate")
         is_plural = token.xpos in ("NNS", "NNPS") or "Number=Plur" in token.feats
+        is_plural &= (kind, noun_class) != ("name", "place")  # "The United States is".
         number = "plural" if is_plural or coordinated else "singular"
-        if is_name:
-            noun_class, gender = _classify_name(tokens, span.first, head, entity_type, lexicon)
-        else:
-            noun_class, gender = _classify_noun(token, lemma, lexicon)
-        if "Gender=Masc" in token.feats or "Gender=Fem" in token.feats:
-            noun_class, gender = "person", "male" if "Gender=Masc" in token.feats else "female"
-        animacy = {"person": "animate", "animal": "animate", "unknown": "unknown"}.get(
-            noun_class, "inanimate"
-        )
-        if coordinated and gender != "neuter":
-            gender = "unknown"
+        if coordinated:
+            gender = "neuter" if gender == "neuter" else "unknown"
+            parts = (_pronoun(tokens[index], 1) for index in (head, *conjuncts))
+            person = min((part.person for part in parts if part), default=3)
     return Description(
         head=head,
-        lemma=lemma,
+        lemma=plain(token.lemma or token.form),
         kind=kind,
         pronoun=pronoun,
-        reflexive=kind == "pronoun" and form.endswith(("self", "selves")),
+        reflexive=kind == "pronoun" and token.form.lower().endswith(("self", "selves")),
         person=person,
         gender=gender,
         number=number,
@@ -153,72 +131,48 @@ def _describe(tokens: Sequence[Token], tree: Tree, span: Mention, lexicon: Lexic
         noun_class=noun_class,
         role=_role(tree, head),
         definiteness=_definiteness(tokens, tree, span, head, kind),
-        entity_type=entity_type,
+        entity_type=entity_type(token),
         coordinated=coordinated,
         sentence=token.sentence,
     )
 
 
-def _from_entry(gender: str) -> tuple[str, str]:
-    """Return the class and the gender that a lexicon's entry stands for."""
-    return "thing" if gender == "neuter" else "person", "unknown" if gender == "person" else gender
+def _is_name(token: Token) -> bool:
+    return token.upos == "PROPN" or token.xpos.startswith("NNP")
 
 
-def _from_class(noun_class: str) -> tuple[str, str]:
-    return noun_class, "unknown" if noun_class in ("person", "animal", "unknown") else "neuter"
+def _pronoun(head: Token, length: int) -> words.Pronoun | None:
+    form = head.form.lower()
+    is_acronym = _is_name(head) and head.form.isupper() and len(form) > 1  # "US", "IT".
+    is_noun = head.upos == "NOUN" and (length > 1 or form == "mine")
+    is_verb = form in ("'s", "’s") and head.upos != "PRON"  # "It's", unlike "let's".
+    if is_acronym or is_noun or is_verb:
+        return None
+    if form in words.DEMONSTRATIVES and length <= 2:
+        return words.Pronoun("this", 3, "neuter", words.DEMONSTRATIVES[form], "inanimate")
+    return words.PRONOUNS.get(form)
 
 
-def _classify_noun(token: Token, lemma: str, lexicon: Lexicon) -> tuple[str, str]:
-    if entry := lexicon.get(plain(token.form), lexicon.get(lemma, words.NOUN_GENDERS.get(lemma))):
-        return _from_entry(entry)
-    if lemma in words.NOUN_CLASSES:
-        return _from_class(words.NOUN_CLASSES[lemma])
-    if token.upos == "VERB":
-        return _from_class("event")
-    if token.upos == "NUM" and len(lemma) == 4 and lemma.isdigit():
-        return _from_class("time")
-    if lemma.endswith(words.PERSON_SUFFIXES) and lemma not in words.NOT_PEOPLE:
-        return _from_class("person")
-    # Many unlisted nouns with these endings are people: "plumber", "tenant".
-    may_be_person = token.upos != "NOUN" or lemma.endswith(("er", "or", "ant", "ee", "an"))
-    return _from_class("unknown" if may_be_person else "thing")
-
-
-def _classify_name(
-    tokens: Sequence[Token], first: int, head: int, entity_type: str, lexicon: Lexicon
+def _classify_phrase(
+    tokens: Sequence[Token], tree: Tree, first: int, head: int, lexicon: Lexicon
 ) -> tuple[str, str]:
-    start = head
-    while start > first and tokens[start - 1].upos in ("PROPN", "NOUN"):
-        start -= 1
-    parts = [plain(token.form) for token in tokens[start : head + 1]]
-    for part in (" ".join(parts), *parts):
-        if part in lexicon:
-            return _from_entry(lexicon[part])
-    tagged = _ENTITY_CLASSES.get(entity_type, "thing" if entity_type else "unknown")
-    has_article = tokens[first].form.lower() == "the"
-    last_class = words.NOUN_CLASSES.get(parts[-1], "unknown")
-    given = words.first_names().get(parts[0]) if not has_article else None
-    if parts[0] in words.NOUN_GENDERS and (len(parts) == 1 or last_class != "place"):
-        return _from_entry(words.NOUN_GENDERS[parts[0]])
-    if tagged != "person":
-        if " ".join(parts) in words.place_names():
-            return _from_class("place")
-        if last_class not in ("unknown", "person", "animal"):
-            return _from_class(last_class)
-        # The tagger often takes a lone first name for a firm or a product.
-        if tagged in ("place", "time") or (tagged != "unknown" and not given):
-            return _from_class(tagged)
-    if has_article and parts[-1] in words.NOUN_GENDERS:
-        return _from_entry(words.NOUN_GENDERS[parts[-1]])
-    titles = [n for n, part in enumerate(parts) if words.NOUN_CLASSES.get(part) == "person"]
-    after_title = parts[titles[-1] + 1 :] if titles else []
-    if len(after_title) > 1:
-        given = words.first_names().get(after_title[0])
-    elif titles:
-        given = "person"
-    if given:
-        return _from_entry(given)
-    return _from_class("person" if tagged == "person" else "unknown")
+    """Return the class and the gender, by the head or else by what the phrase is said to be."""
+
+    def classify(index: int) -> tuple[str, str]:
+        if _is_name(tokens[index]):
+            return classify_name(tokens, first, index, lexicon)
+        return classify_noun(tokens[index], lexicon)
+
+    for feature, marked in (("Gender=Masc", "male"), ("Gender=Fem", "female")):
+        if feature in tokens[head].feats:
+            return "person", marked
+    noun_class, gender = classify(head)
+    for other in equated(tree, head):
+        if gender == "unknown" and tokens[other].upos in ("NOUN", "PROPN"):
+            told = classify(other)
+            if told[0] != "thing" and noun_class in ("unknown", told[0]):
+                noun_class, gender = told
+    return noun_class, gender
 
 
 def _share_among_names(described: list[Description]) -> list[Description]:

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from gazecoref.coref.baseline import Baseline
 from gazecoref.coref.classifiers import CLASSIFIERS
 from gazecoref.coref.encoding import Encoder
-from gazecoref.coref.features import DocumentFeatures, PairTable
+from gazecoref.coref.entities import EntityFeatures
+from gazecoref.coref.features import DocumentFeatures, PairFeatures, PairTable
 from gazecoref.coref.lexicon import Lexicon
-from gazecoref.coref.linking import Linking
+from gazecoref.coref.linking import Linking, link
 from gazecoref.coref.resolver import Resolver as Resolver
 from gazecoref.coref.store import StoredModel, read_model, shipped_path
 from gazecoref.document import Document, Mention, Token
@@ -34,8 +35,8 @@ Codes = Mapping[str, NDArray[np.int32]]
 class FeatureResolver(ABC):
     """A resolver that scores the pair table."""
 
-    name: str
     encoder: Encoder
+    name: str = ""
     threshold: float = 0.0
     lexicon: Lexicon | None = None
     linking: ClassVar[Linking]
@@ -44,7 +45,7 @@ class FeatureResolver(ABC):
         """Return a score for each pair, in pair order. Above 0 means coreferent."""
         return self.score_features(DocumentFeatures(document, self.lexicon))
 
-    def score_features(self, features: DocumentFeatures) -> NDArray[np.float32]:
+    def score_features(self, features: PairFeatures) -> NDArray[np.float32]:
         """Do the same for features that have been computed already."""
         codes = self.encoder.label_codes(features.attributes)
         scores, done = np.empty(pair_count(features.mentions), np.float32), 0
@@ -78,7 +79,28 @@ class Ranker(FeatureResolver):
     """The Berkeley-style ranker. A score is the candidate's minus that of "no antecedent"."""
 
     weights: NDArray[np.float32]
+    first_pass: "Ranker | None" = None  # Its chains give this one its entity features.
     linking: ClassVar[Linking] = "best"
+
+    def score_features(self, features: PairFeatures) -> NDArray[np.float32]:
+        if self.first_pass and features.mentions:
+            features = self.first_pass.with_entities(features)
+        return super().score_features(features)
+
+    def with_entities(self, features: PairFeatures) -> EntityFeatures:
+        """Return the features together with those of the chains that this ranker finds."""
+        scores = self.score_features(features)
+        return EntityFeatures(features, link(scores, features.mentions, linking=self.linking))
+
+    def stored(self, kind: str, training: Mapping[str, Any]) -> StoredModel:
+        stored = super().stored(kind, training)
+        if self.first_pass is None:
+            return stored
+        _, settings, arrays = self.first_pass.stored(kind, {})
+        arrays = {f"first_{name}": array for name, array in arrays.items()}
+        return StoredModel(
+            kind, {**stored.settings, "first": settings}, {**stored.arrays, **arrays}
+        )
 
     @cached_property
     def _combination_weights(self) -> NDArray[Any]:
@@ -106,7 +128,7 @@ class EstimatorResolver(FeatureResolver):
         indicators = self.encoder.indicators(codes, pairs)
         return np.concatenate([self._decide(matrix) for matrix in self._matrices(indicators)])
 
-    def _matrices(self, indicators: NDArray[np.int32]) -> Iterator[NDArray[np.float32]]:
+    def _matrices(self, indicators: NDArray[np.integer]) -> Iterator[NDArray[np.float32]]:
         for start in range(0, indicators.shape[1], _MATRIX_ROWS):
             yield self.encoder.matrix(indicators[:, start : start + _MATRIX_ROWS])
 
@@ -145,6 +167,10 @@ def load_model(model: StrPath | Resolver, *, lexicon: Lexicon | None = None) -> 
     return _from_file(model, lexicon)
 
 
+def _encoder(settings: Mapping[str, Any], known: NDArray[np.int32]) -> Encoder:
+    return Encoder(settings["templates"], settings["vocabulary"], known)
+
+
 def _from_file(path: StrPath, lexicon: Lexicon | None) -> FeatureResolver:
     kind, settings, arrays = read_model(path)
     if kind not in MODEL_NAMES:
@@ -153,14 +179,18 @@ def _from_file(path: StrPath, lexicon: Lexicon | None) -> FeatureResolver:
             f"Give one of the kinds {', '.join(MODEL_NAMES)}."
         )
     try:
-        common = {
+        common: dict[str, Any] = {
             "name": format_stem(path),
-            "encoder": Encoder(settings["templates"], settings["vocabulary"], arrays["known"]),
+            "encoder": _encoder(settings, arrays["known"]),
             "threshold": float(settings["threshold"]),
             "lexicon": {**settings["lexicon"], **(lexicon or {})},
         }
+        first_pass = None
+        if "first" in settings:
+            encoder = _encoder(settings["first"], arrays["first_known"])
+            first_pass = Ranker(encoder=encoder, weights=arrays["first_weights"])
         resolver = (
-            Ranker(weights=arrays["weights"], **common)
+            Ranker(weights=arrays["weights"], first_pass=first_pass, **common)
             if kind == "ranker"
             else EstimatorResolver(estimator=CLASSIFIERS[kind](arrays_=arrays), **common)
         )

@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-FALSE_ANAPHOR_COST = 1.0
-FALSE_NEW_COST = 1.0
-WRONG_LINK_COST = 1.0
-LEARNING_RATE = 0.05
-PENALTY = 10.0  # Ridge, on the likelihood summed over the corpus.
+FALSE_ANAPHOR_COST = 3.0
+FALSE_NEW_COST = 4.0
+WRONG_LINK_COST = 3.0
+LEARNING_RATE = 0.12
+PENALTY = 25.0  # Ridge, on the likelihood summed over the corpus.
 EPOCHS = 8
 _MIN_STEPS = 300  # A small corpus needs more epochs.
 _NEGLIGIBLE = 1e-3
@@ -25,22 +25,27 @@ _NEGLIGIBLE = 1e-3
 class Choices(NamedTuple):
     """One document's sampled pairs, grouped by anaphor."""
 
-    indicators: NDArray[np.int32]  # Shape [templates, pairs].
+    indicators: NDArray[np.integer]  # Shape [templates, pairs].
     anaphor: NDArray[np.intp]
     correct: NDArray[np.bool_]
     log_weight: NDArray[np.float32]  # How many pairs each stands for.
 
 
-def fit_ranker(documents: Sequence[Choices], width: int, seed: int) -> NDArray[np.float32]:
-    """Return a weight per indicator: AdaGrad, a document a step, averaged over the later half."""
+def fit_weights(
+    documents: Sequence[Choices], width: int, seed: int, copies: float
+) -> NDArray[np.float32]:
+    """Return a weight per indicator: AdaGrad, a document a step, averaged over the later half.
+
+    `copies` is how often the corpus holds each text, as with two parses: that is no more evidence.
+    """
     random = np.random.default_rng(seed)
-    epochs = max(EPOCHS, -(-_MIN_STEPS // len(documents)))
+    epochs = max(round(EPOCHS / copies), -(-_MIN_STEPS // len(documents)))
     order = np.concatenate([random.permutation(len(documents)) for _ in range(epochs)])
     weights, total = np.zeros((2, width + 1), np.float32)
     squares = np.full(width + 1, 1.0, np.float32)
     for step, index in enumerate(order):
         gradient = loss_gradient(weights, documents[index])
-        gradient += weights * (PENALTY / len(documents))
+        gradient += weights * (PENALTY * copies / len(documents))
         squares += gradient * gradient
         weights -= LEARNING_RATE * gradient / np.sqrt(squares)
         weights[width] = 0  # Unknown combinations weigh nothing.

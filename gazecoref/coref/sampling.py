@@ -1,4 +1,4 @@
-"""Which pairs a model is trained on. With `fitting`, the only code here that reads gold chains."""
+"""Which pairs a model is trained on. Gold chains give the labels, and nothing else."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,14 +6,24 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gazecoref.coref.features import DocumentFeatures, PairTable
+from gazecoref.coref.features import PairFeatures, PairTable
 from gazecoref.coref.matching import Match
 
 # Gives each pair of a block, and whether it is coreferent, its chance of being drawn.
 Chances = Callable[[PairTable, NDArray[np.bool_]], NDArray[np.floating]]
 
 _NEAR = 8
+_SIMILAR_REACH = 300
 _FAR_DRAWS = 6
+_ANTECEDENT_DRAWS = 12
+
+
+class Labelled(NamedTuple):
+    """A training document with at least two mentions."""
+
+    name: str
+    features: PairFeatures
+    chains: NDArray[np.integer]
 
 
 class Sample(NamedTuple):
@@ -28,16 +38,11 @@ class Sample(NamedTuple):
         return Sample(self.pairs.take(rows), self.coreferent[rows], self.chance[rows])
 
 
-def draw(
-    features: DocumentFeatures,
-    chains: NDArray[np.integer],
-    chances: Chances,
-    random: np.random.Generator,
-) -> Sample:
-    """Draw from a document with at least two mentions."""
+def draw(text: Labelled, chances: Chances, random: np.random.Generator) -> Sample:
+    """Draw each pair with its chance."""
     parts = []
-    for pairs in features.blocks():
-        coreferent = chains[pairs.anaphor] == chains[pairs.candidate]
+    for pairs in text.features.blocks():
+        coreferent = text.chains[pairs.anaphor] == text.chains[pairs.candidate]
         chance = chances(pairs, coreferent)
         parts.append(Sample(pairs, coreferent, chance).take(random.random(len(chance)) < chance))
     tables, labels, drawn_chances = zip(*parts, strict=True)
@@ -45,9 +50,18 @@ def draw(
 
 
 def for_ranking(pairs: PairTable, coreferent: NDArray[np.bool_]) -> NDArray[np.floating]:
-    """Every antecedent and every plausible rival, and a few of the rest for each anaphor."""
-    rest = np.minimum(_FAR_DRAWS / np.maximum(pairs.anaphor - _NEAR, 1), 1)
-    return np.where(coreferent | _is_plausible(pairs), 1, rest)
+    """The closest antecedent and every plausible candidate, and for each anaphor a few others.
+
+    So the sample grows with the mentions, not with their square.
+    """
+    antecedents = np.bincount(pairs.anaphor, coreferent)[pairs.anaphor]
+    draws = np.where(
+        coreferent,
+        _ANTECEDENT_DRAWS / np.maximum(antecedents, 1),
+        _FAR_DRAWS / np.maximum(pairs.anaphor - _NEAR, 1),
+    )
+    is_sure = _is_plausible(pairs) | (pairs.candidate == _closest(pairs, coreferent))
+    return np.where(is_sure, 1, np.minimum(draws, 1))
 
 
 def for_closest_first(pairs: PairTable, coreferent: NDArray[np.bool_]) -> NDArray[np.floating]:
@@ -56,14 +70,20 @@ def for_closest_first(pairs: PairTable, coreferent: NDArray[np.bool_]) -> NDArra
     As in Soon et al. (2001), they are the closest antecedent and the mentions after it. A mention
     without an antecedent adds all its candidates. Implausible pairs are thinned out.
     """
+    return (pairs.candidate >= _closest(pairs, coreferent)) * for_ranking(pairs, coreferent)
+
+
+def _closest(pairs: PairTable, coreferent: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Return, for each pair, its anaphor's closest antecedent or -1."""
     closest = np.full(pairs.anaphor[-1] + 1, -1)
     np.maximum.at(closest, pairs.anaphor[coreferent], pairs.candidate[coreferent])
-    return (pairs.candidate >= closest[pairs.anaphor]) * for_ranking(pairs, coreferent)
+    return closest[pairs.anaphor]
 
 
 def _is_plausible(pairs: PairTable) -> NDArray[np.bool_]:
     columns = pairs.columns
-    ranks = (columns[name] for name in ("agreeing_rank", "sure_rank", "lone_rank", "head_rank"))
+    ranks = (columns[f"{name}_rank"] for name in ("agreeing", "sure", "lone", "head", "best"))
     is_early = np.any([(rank > 0) & (rank <= 4) for rank in ranks], axis=0)
     is_near = pairs.anaphor - pairs.candidate <= _NEAR
-    return is_near | is_early | ((columns["match"] > Match.WORD) & (columns["head_rank"] < 6))
+    is_similar = (columns["match"] > Match.WORD) & (columns["head_rank"] < 6)
+    return is_near | is_early | (is_similar & (pairs.anaphor - pairs.candidate <= _SIMILAR_REACH))

@@ -20,7 +20,7 @@ class Voices(NamedTuple):
     """Per mention. Speakers and quotations count from 1, and 0 means none."""
 
     speaker: NDArray[np.int32]
-    previous_speaker: NDArray[np.int32]
+    addressee: NDArray[np.int32]  # The previous speaker or, in the first turn, the next.
     turn: NDArray[np.int32]
     named_speaker: NDArray[np.int32]  # The speaker whose label holds this name.
     quotation: NDArray[np.int32]
@@ -32,11 +32,9 @@ def find_voices(tokens: Sequence[Token], tree: Tree, described: Sequence[Descrip
     speakers, turns = {"": 0}, [0]
     quotations = _quotations(tokens)
     utterers = _utterers(tokens, tree, described, quotations)
-    for token in tokens:
-        speakers.setdefault(token.speaker, len(speakers))
     turn_of = []
     for token in tokens:
-        if speakers[token.speaker] != turns[-1]:
+        if speakers.setdefault(token.speaker, len(speakers)) != turns[-1]:
             turns.append(speakers[token.speaker])
         turn_of.append(len(turns) - 1)
     rows = []
@@ -45,8 +43,8 @@ def find_voices(tokens: Sequence[Token], tree: Tree, described: Sequence[Descrip
         is_name = mention.kind == "name" and len(mention.lemma) > 2
         labels = (n for label, n in speakers.items() if mention.lemma in label.lower())
         named = next(labels, 0) if is_name else 0
-        previous = turns[max(turn - 1, 0)]
-        rows.append((turns[turn], previous, turn, named, quotation, utterers.get(quotation, -1)))
+        addressee = turns[turn - 1] if turn > 1 else [*turns[:3], 0, 0][2]
+        rows.append((turns[turn], addressee, turn, named, quotation, utterers.get(quotation, -1)))
     return Voices(*np.array(rows, np.int32).reshape(-1, len(Voices._fields)).T.copy())
 
 
@@ -76,7 +74,7 @@ def _utterers(
     tokens: Sequence[Token], tree: Tree, described: Sequence[Description], quotations: list[int]
 ) -> dict[int, int]:
     """Give each quotation the subject of a verb of speech in one of its sentences."""
-    subjects = {}
+    subjects: dict[int, int] = {}
     for index, mention in enumerate(described):
         verb = tree.heads[mention.head]
         speaks = verb >= 0 and tokens[verb].lemma in SPEECH_VERBS and mention.role == "subject"
