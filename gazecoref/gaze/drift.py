@@ -10,7 +10,7 @@ from gazecoref.errors import InputError
 from gazecoref.gaze.boxes import box_edges, line_starts
 from gazecoref.gaze.characters import Flags, Floats
 from gazecoref.gaze.drift_models import MODELS, Course
-from gazecoref.gaze.line_choices import BOTTOM, TOP, Scan, line_choices
+from gazecoref.gaze.line_choices import BOTTOM, TOP, Choices, Scan, line_choices
 from gazecoref.gaze.line_search import Readings, search_lines, uncorrected_reading
 from gazecoref.gaze.pages import Lines
 
@@ -18,10 +18,13 @@ from gazecoref.gaze.pages import Lines
 _FARTHEST_DRIFT = 2.5  # A fixation farther from the text says nothing about drift.
 _SURELY_ON_LINE = 0.35
 _STILL_ON_LINE = 0.75
+_JUST_OFF_LINE = 1.75
 
 # Costs are taken as this many times too confident, as no model of drift is exactly right.
 _CAUTION = 3.0
-_DOUBTFUL_SHARE = 0.05  # Of fixations, above which a page is unsure.
+_SHIFTED_COST = 20.0  # A reading that looks a line off yields to one that costs this much more.
+# A page is unsure if more of its fixations than this are in doubt, or just off their lines.
+_DOUBTFUL_SHARE, _JUST_OFF_SHARE = 0.05, 0.25
 
 
 class LineFit(NamedTuple):
@@ -80,8 +83,10 @@ def fit_lines(x: Floats, y: Floats, duration: Floats, lines: Lines) -> LineFit:
     if used.any():
         line[used], drift[used], unsure = _fit(Scan.of(x[used], y[used], lines), duration[used])
         drift *= lines.pitch
-    near = np.abs(y - drift - lines.middle[line]) <= _STILL_ON_LINE * lines.band
-    return LineFit(line, used & near, drift, unsure)
+    away = np.abs(y - drift - lines.middle[line]) / lines.band
+    on_line = used & (away <= _STILL_ON_LINE)
+    just_off = np.count_nonzero(used & ~on_line & (away < _JUST_OFF_LINE))
+    return LineFit(line, on_line, drift, unsure or bool(just_off > _JUST_OFF_SHARE * len(y)))
 
 
 def _fit(scan: Scan, duration: Floats) -> tuple[NDArray[np.intp], Floats, bool]:
@@ -90,29 +95,33 @@ def _fit(scan: Scan, duration: Floats) -> tuple[NDArray[np.intp], Floats, bool]:
     rivals = [uncorrected_reading(choices, course)]
     rivals += [search_lines(choices, course, model) for model in MODELS]
     readings = Readings(*map(np.concatenate, zip(*rivals, strict=True)))
-    best = readings.cost.argmin()
+    best, unsure = _choose(readings, choices)
     choice, drift = readings.choice[best], readings.drift[best]
-
-    weight = np.exp((readings.cost[best] - readings.cost) / _CAUTION)
-    doubt = weight @ (readings.choice != choice).mean(axis=1) / weight.sum()
-
-    rows = np.arange(len(choice))
-    rest, rim = choices.error[rows, choice] - drift, choices.rim[rows, choice]
-    unsure = doubt > _DOUBTFUL_SHARE or _may_be_shifted(rest, rim)
 
     # The search may pass over a lone fixation as a tracking fault. If it sits on another line,
     # it is rather a glance at that line, which must not be lost.
-    away = np.abs(choices.error - drift[:, None])
-    nearest = (away + choices.beside).argmin(axis=1)
-    choice = np.where(away[rows, nearest] < _SURELY_ON_LINE, nearest, choice)
-    return choices.line[rows, choice], drift, bool(unsure)
+    away = np.abs(choices.error - drift[:, None]) + choices.beside
+    choice = np.where(away.min(axis=1) < _SURELY_ON_LINE, away.argmin(axis=1), choice)
+    return choices.line[np.arange(len(choice)), choice], drift, unsure
 
 
-def _may_be_shifted(error: Floats, rim: NDArray[np.intp]) -> bool:
+def _choose(readings: Readings, choices: Choices) -> tuple[int, bool]:
+    """Return the best reading, and whether it is in doubt."""
+    excess = readings.cost - readings.cost.min()
+    best, *others = np.argsort(excess)[: np.count_nonzero(excess < _SHIFTED_COST)]
+    if _looks_shifted(readings, best, choices):
+        return next((r for r in others if not _looks_shifted(readings, r, choices)), best), True
+    weight = np.exp(-excess / _CAUTION)
+    doubt = weight @ (readings.choice != readings.choice[best]).mean(axis=1) / weight.sum()
+    return best, bool(doubt > _DOUBTFUL_SHARE)
+
+
+def _looks_shifted(readings: Readings, row: int, choices: Choices) -> bool:
     """Whether fixations lie a line beyond one end of the text while the other end is unread."""
-    on_line = np.abs(error) < 0.5
+    chosen = np.arange(len(choices.line)), readings.choice[row]
+    error, rim = choices.error[chosen] - readings.drift[row], choices.rim[chosen]
     return any(
         np.count_nonzero((rim & end > 0) & (np.abs(error - beyond) < 0.5)) >= 2
-        and np.count_nonzero((rim & other_end > 0) & on_line) <= 2
+        and np.count_nonzero((rim & other_end > 0) & (np.abs(error) < 0.5)) <= 2
         for end, beyond, other_end in ((TOP, -1, BOTTOM), (BOTTOM, 1, TOP))
     )

@@ -106,6 +106,7 @@ def line_choices(scan: Scan) -> Choices:
     beside = (np.maximum(start - x, x - end) / _BESIDE_LEEWAY - 1).clip(0, 1)
     cost += _BESIDE_COST * beside[:, None, :]
     rim = TOP * (middle < scan.middle.min() + 0.5) + BOTTOM * (middle > scan.middle.max() - 0.5)
+    rim[rim == TOP + BOTTOM] = 0  # Reading along a lone line, however far off, is drift.
     return Choices(line, scan.y[:, None] - middle, beside, rim, cost, jump)
 
 

@@ -72,7 +72,8 @@ def uncorrected_reading(choices: Choices, course: Course) -> Readings:
         jump=choices.jump[moves][:, None, None],
     )
     none, ones = np.zeros((len(rows), SHAPES)), np.ones(len(rows))
-    off_text = ~inside * np.where(np.append(True, inside[:-1]), _LEAVING_COST, _OFF_TEXT_COST)
+    staying_off = np.append(False, ~inside[:-1]) & (choices.rim[rows, nearest] > 0)
+    off_text = ~inside * np.where(staying_off, _OFF_TEXT_COST, _LEAVING_COST)
     path = _search(only, none[:, None], none, none, ones, off_text)
     cost = path.cost + min(normal, even) - _UNCORRECTED_REWARD
     return Readings(nearest[None], np.zeros((1, len(rows))), cost)

@@ -106,8 +106,8 @@ def _token_words(document: Document, words: tuple[str, ...]) -> tuple[Numbers, N
     lengths = np.array([len(text) for text in token_texts], dtype=np.intp)
     ends = np.cumsum(lengths)
     # A token without characters (the `le` of `du`) lies in the word of the one before it.
-    owner = np.append(min(1, len(words)), owner).astype(np.int32)
-    return owner[np.minimum(ends - lengths + 1, ends)], owner[ends]
+    word_at = np.append(min(1, len(words)), owner).astype(np.int32)
+    return word_at[np.minimum(ends - lengths + 1, ends)], word_at[ends]
 
 
 @lru_cache(maxsize=1 << 16)

@@ -159,6 +159,14 @@ def test_reading_below_the_text_with_its_first_line_unread_is_flagged(rng):
     assert agreement(fixations, lines) > 95 or is_unsure(fixations, EVEN_PAGE)
 
 
+def test_a_lone_line_keeps_a_reader_whom_the_tracker_loses_downwards(rng):
+    line = EVEN_PAGE.iloc[:11]
+    fixations = look_at(rng, line, np.arange(11), noise=0.03)
+    fixations["y"] += PITCH * np.minimum(np.arange(11) * 0.3, 1.1)
+
+    assert place(fixations["x"], fixations["y"], 200, 1, line).word.tolist() == list(range(1, 12))
+
+
 def test_one_line_no_fixations_and_missing_positions():
     fixations = pd.DataFrame({"x": [210, np.nan, 300, 9000], "y": [130, 130, -400, 130]})
 
