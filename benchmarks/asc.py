@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.simulated_asc import write_recording
 from benchmarks.timing import print_rows, process_usage
 
-REPEATS = 2
+REPEATS = 3
 OURS = "gazecoref"
 # For each reader: its imports, and the call that gives tables of the file at `path`.
 READERS = {
@@ -53,7 +53,8 @@ def main() -> None:
             ],
             [[name, s, s / seconds, round(peak)] for name, (s, peak) in results.items()],
         )
-        s, peak = measure(OURS, write_recording(Path(folder, "ten.asc"), minutes=600))
+        ten_hours = write_recording(Path(folder, "ten.asc"), minutes=600)
+        s, peak = min(measure(OURS, ten_hours) for _ in range(REPEATS))
         print_rows(
             ["Ten hours", "CPU s", "Times one hour", "Peak MB", "Times one hour"],
             [[OURS, s, s / seconds, round(peak), peak / megabytes]],

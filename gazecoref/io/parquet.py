@@ -29,14 +29,19 @@ _MAX_VALUES = MAX_RECORDING_BYTES // 4
 def write_parquet(recording: Recording, path: StrPath) -> None:
     """Write a recording so that `read` gives it back unchanged."""
     frames = {name: getattr(recording, name) for name in STORED_TABLES}
-    types = [
-        pa.Schema.from_pandas(frame.iloc[:0], preserve_index=False) for frame in frames.values()
-    ]
+    tables = {
+        name: pa.table({column: pa.array(values) for column, values in frame.items()})
+        for name, frame in frames.items()
+    }
+    types = [table.schema for table in tables.values()]
     label = pa.schema({"table": pa.dictionary(pa.int8(), pa.string())})
     footer = {
         "version": FORMAT_VERSION,
         "tables": {
-            name: {"rows": len(frame), "columns": frame.dtypes.astype(str).to_dict()}
+            name: {
+                "rows": len(frame),
+                "columns": {c: str(kind) for c, kind in frame.dtypes.items()},
+            }
             for name, frame in frames.items()
         },
         "metadata": recording.metadata,
@@ -54,19 +59,17 @@ def write_parquet(recording: Recording, path: StrPath) -> None:
             write_page_checksum=True,
         ) as writer,
     ):
-        for name, frame in frames.items():
-            for start in range(0, len(frame), _ROWS_PER_GROUP):
-                writer.write_table(_widened(name, frame.iloc[start:][:_ROWS_PER_GROUP], schema))
-
-
-def _widened(name: str, frame: pd.DataFrame, schema: pa.Schema) -> pa.Table:
-    nulls = {kind: pa.nulls(len(frame), kind) for kind in set(schema.types)}
-    label = pa.DictionaryArray.from_arrays(np.zeros(len(frame), np.int8), [name])
-    columns = [
-        pa.array(frame[field.name], field.type) if field.name in frame else nulls[field.type]
-        for field in list(schema)[1:]
-    ]
-    return pa.table([label, *columns], schema=schema)
+        longest = min(max(map(len, tables.values())), _ROWS_PER_GROUP)
+        nulls = {kind: pa.nulls(longest, kind) for kind in set(schema.types)}
+        for name, table in tables.items():
+            for start in range(0, len(table), _ROWS_PER_GROUP):
+                rows = table.slice(start, _ROWS_PER_GROUP)
+                columns = {field.name: nulls[field.type][: len(rows)] for field in schema}
+                columns |= dict(zip(rows.column_names, rows.columns, strict=True))
+                columns["table"] = pa.DictionaryArray.from_arrays(
+                    np.zeros(len(rows), np.int8), [name]
+                )
+                writer.write_table(pa.table(columns, schema=schema))
 
 
 def holds_recording(path: StrPath) -> bool:

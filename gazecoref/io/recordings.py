@@ -37,7 +37,10 @@ def read(path: StrPath, *, samples: bool = True, encoding: str | None = None) ->
         data = b"".join([first, *chunks]) if is_edf(first) else first
         recording = read_edf_recording(data, name, samples=samples, encoding=encoding)
     else:
-        recording = read_asc(chain([first], chunks), name, samples=samples, encoding=encoding)
+        size = Path(path).stat().st_size
+        recording = read_asc(
+            chain([first], chunks), name, samples=samples, encoding=encoding, file_bytes=size
+        )
     report_losses(losses, name, recording.metadata)
     return recording
 

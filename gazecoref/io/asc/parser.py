@@ -29,7 +29,7 @@ _LINES_TO_INFER_FROM = 200
 class Parser:
     """What has been read so far. Lines that fit nothing are counted, and never stop the rest."""
 
-    def __init__(self, *, samples: bool) -> None:
+    def __init__(self, *, samples: bool, file_bytes: int) -> None:
         self.header: list[bytes] = []
         self.message_times: list[float] = []
         self.message_texts: list[bytes] = []
@@ -37,7 +37,7 @@ class Parser:
         self.blocks: list[Block] = []
         self.inputs: list[tuple[float, ...]] = []
         self.buttons: list[tuple[float, ...]] = []
-        self.samples = SampleColumns()
+        self.samples = SampleColumns(file_bytes)
         self.events = EventLines()
         # The first is for events before any block; the rest go with `blocks`.
         self.event_layouts = [EventLayout()]

@@ -23,10 +23,11 @@ def read_asc(
     *,
     samples: bool = True,
     encoding: str | None = None,
+    file_bytes: int = 0,
 ) -> Recording:
-    """Read a file that comes in pieces."""
+    """Read a file that comes in pieces. Knowing its size spares copying the samples."""
     reader = LineReader(chunks, name, encoding)
-    parser = Parser(samples=samples)
+    parser = Parser(samples=samples, file_bytes=file_bytes)
     for lines in reader:
         parser.read(lines)
         if len(lines.text) > BATCH_BYTES:

@@ -15,22 +15,22 @@ from gazecoref.io.assembly import EYES, SAMPLE_TYPES, Block, sample_periods
 MIN_ALIGNED_LINES = 24
 _MAX_ALIGNED_LENGTH = 255
 _MAX_SHAPES_PER_LENGTH = 12
-_ROOMY_ROWS = 1 << 21
 _UNREAD, _GAZE_ONLY, _WHOLE = range(3)
 
 
 class SampleColumns:
     """Columns that grow. One that a block does not have is NaN there, or 0 for flags."""
 
-    def __init__(self) -> None:
+    def __init__(self, file_bytes: int) -> None:
         self.count = 0
         self.unnamed_fields = False
+        self._file_bytes = file_bytes
         self._end = self._capacity = 0
         self._columns: dict[str, NDArray] = {}
 
     def add(self, lines: Lines, rows: Rows, layout: Layout) -> Rows:
         """Parse some rows, and return those that are no samples of the layout."""
-        self._reserve(len(rows))
+        self._reserve(len(rows), expected=self._file_bytes * len(lines) // len(lines.text))
         fit = np.full(len(rows), _UNREAD, dtype=np.int8)
         lengths = np.minimum(lines.ends[rows] - lines.starts[rows], _MAX_ALIGNED_LENGTH)
         counts = np.bincount(lengths)[:_MAX_ALIGNED_LENGTH]
@@ -88,11 +88,11 @@ class SampleColumns:
             self._store(np.array(own), columns)
             fit[list(own)] = _fit(fields)
 
-    def _reserve(self, rows: int) -> None:
+    def _reserve(self, rows: int, *, expected: int) -> None:
         self._end = self.count + rows
         if self._end > self._capacity:
             # Room that is never written takes no memory, and only one column is copied at a time.
-            self._capacity = max(3 * self._end, min(80 * self._end, _ROOMY_ROWS))
+            self._capacity = max(3 * self._end, expected + expected // 4)
             for name, column in self._columns.items():
                 self._columns[name] = np.empty(self._capacity, column.dtype)
                 self._columns[name][: self.count] = column[: self.count]
