@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from gazecoref.analysis.study_pairs import Flags, Floats, StudyPairs
+from gazecoref.analysis.study_pairs import Floats, StudyPairs
 
 RIDGE = 1.0
 
 
-def fit_weights(pairs: StudyPairs, features: Floats, start: Floats | None = None) -> Floats:
+def fit_weights(pairs: StudyPairs, features: Floats) -> Floats:
     """Fit a softmax over each anaphor's candidates and "no antecedent", which scores 0.
 
     Any true antecedent is a right answer. `features` is [features, pairs].
     """
-    from scipy.optimize import minimize
+    from scipy.optimize import minimize  # Slow to import, and not needed while the gate is shut.
 
-    truth: Flags = pairs.coreferent
+    truth = pairs.coreferent
     opens_chain = pairs.per_anaphor(truth) == 0
 
     def loss(weights: Floats) -> tuple[float, Floats]:
@@ -27,5 +27,5 @@ def fit_weights(pairs: StudyPairs, features: Floats, start: Floats | None = None
             total / right
         ).sum() + RIDGE * weights @ weights / 2, gradient + RIDGE * weights
 
-    start = np.zeros(len(features)) if start is None else start
+    start = np.zeros(len(features))
     return minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6}).x

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gazecoref.analysis.study_pairs import Integers, StudyPairs
-from gazecoref.coref.linking import chain_labels
+from gazecoref.analysis.systems import label_chains
 
 # Each mention's antecedent (0: none), by model and pruner.
 Links = Mapping[tuple[str, str], Integers]
@@ -18,7 +18,6 @@ def link_table(pairs: StudyPairs, links: Links) -> pd.DataFrame:
     documents = pairs.names.array.take(pairs.mention_document)
     blocks = []
     for (model, pruner), antecedents in links.items():
-        by_document = np.split(antecedents, pairs.mention_bounds[1:-1])
         correct = _is_correct(pairs, antecedents) if has_gold else [None] * len(antecedents)
         columns = {
             "model": model,
@@ -26,7 +25,7 @@ def link_table(pairs: StudyPairs, links: Links) -> pd.DataFrame:
             "document": documents,
             "anaphor": pairs.mention_number,
             "antecedent": _mention_numbers(antecedents),
-            "chain": np.concatenate([_number_chains(chosen) for chosen in by_document]),
+            "chain": label_chains(pairs, antecedents),
             "correct": pd.array(correct, dtype="boolean"),
         }
         blocks.append(pd.DataFrame(columns))
@@ -79,10 +78,6 @@ def _is_correct(pairs: StudyPairs, antecedents: Integers) -> np.ndarray:
     opens_chain = np.ones(len(antecedents), np.bool_)
     opens_chain[pairs.anaphor_key[pairs.coreferent]] = False
     return np.where(antecedents > 0, _merit(pairs, antecedents) > 0, opens_chain)
-
-
-def _number_chains(antecedents: Integers) -> Integers:
-    return pd.factorize(chain_labels(antecedents))[0] + 1
 
 
 def _mention_numbers(numbers: Integers) -> pd.arrays.IntegerArray:

@@ -35,7 +35,7 @@ class BenchmarkSettings(BaseModel):
     curve_draws: int = Field(
         10,
         ge=0,
-        le=1000,
+        le=100,
         description="Groups of annotators drawn for each point of the curve. 0: no curve.",
     )
 

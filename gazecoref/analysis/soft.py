@@ -28,9 +28,9 @@ class SoftResult(NamedTuple):
 
 
 class _Fold(NamedTuple):
+    number: int
     trains: Flags  # Per document.
     training: StudyPairs
-    look_p: float
 
 
 class SoftPruner:
@@ -42,14 +42,17 @@ class SoftPruner:
         self.pairs = pairs
         totals = inference.coreferent_totals(pairs, pairs.counts(profiles), expected)
         fold_of = np.random.default_rng(seed).permutation(len(pairs.documents)) % FOLDS
-        self.folds = []
-        for trains in (fold_of != fold for fold in range(FOLDS)):
-            training = StudyPairs([pairs.documents[row] for row in np.flatnonzero(trains)])
+        self.look_p = np.empty(FOLDS)
+        self.open_folds = []
+        for number in range(FOLDS):
+            trains = fold_of != number
             # Eight documents, the fewest that the benchmark tests, leave six to train on.
             test = inference.look_test(*totals[:, trains], fewest=inference.MIN_DOCUMENTS - 2)
-            self.folds.append(_Fold(trains, training, test.p))
-        has_signal = any(fold.look_p < LOOK_ALPHA for fold in self.folds)
-        self.gaze = gaze_features(pairs, profiles, expected) if has_signal else None
+            self.look_p[number] = test.p
+            if test.p < LOOK_ALPHA:
+                training = StudyPairs([pairs.documents[row] for row in np.flatnonzero(trains)])
+                self.open_folds.append(_Fold(number, trains, training))
+        self.gaze = gaze_features(pairs, profiles, expected) if self.open_folds else None
 
     def apply(self, system: System) -> SoftResult:
         """Relink each fold's documents with a model fitted on the others, if its gate opens."""
@@ -61,14 +64,12 @@ class SoftPruner:
             unpruned_sums = metric_sums(pairs, unpruned)[0]
             own = model_features(pairs, system.scores, unpruned[0])
             both = np.vstack([own, self.gaze])
-            for number, fold in enumerate(self.folds):
-                if not fold.look_p < LOOK_ALPHA:
-                    continue
+            for fold in self.open_folds:
                 before = 100 * conll_from_sums(unpruned_sums[fold.trains].sum(axis=0))
                 held_out = ~fold.trains[pairs.mention_document]
                 links, after = self._fit(fold, both)
-                gains[number] = after - before
-                if gains[number] > MIN_GAIN:
+                gains[fold.number] = after - before
+                if gains[fold.number] > MIN_GAIN:
                     soft[0, held_out] = links[held_out]
                     links, after = self._fit(fold, own)
                     # A control that is worse than doing nothing would flatter gaze.
@@ -77,7 +78,7 @@ class SoftPruner:
         folds = {
             "model": system.name,
             "fold": np.arange(1, FOLDS + 1),
-            "look_p": [fold.look_p for fold in self.folds],
+            "look_p": self.look_p,
             "training_gain": gains,
             "applied": gains > MIN_GAIN,
         }

@@ -1,14 +1,16 @@
 """A resolver's pair scores over a study, and the links and metric sums that follow from them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from gazecoref.analysis.study_pairs import Flags, Floats, Integers, StudyPairs
-from gazecoref.coref.linking import chain_labels, link
+from gazecoref.coref.features import DocumentFeatures
+from gazecoref.coref.linking import Linking, chain_labels, link
 from gazecoref.coref.metrics import partition_sums
-from gazecoref.coref.models import Resolver
+from gazecoref.coref.models import FeatureResolver, Resolver
+from gazecoref.document import Document
 from gazecoref.errors import InputError
 
 
@@ -16,7 +18,7 @@ class System(NamedTuple):
     """A pair is classed coreferent if its score is above 0."""
 
     name: str
-    linking: Literal["closest", "best"]
+    linking: Linking
     scores: Floats
 
 
@@ -28,9 +30,8 @@ def score_systems(
     """Score every pair with every resolver. No resolver is shown a gold chain."""
     scores = np.empty((len(resolvers), len(pairs)))
     for document, span in zip(pairs.documents, pairs.spans, strict=True):
-        blind = document.with_chains(None)
-        for row, resolver in zip(scores, resolvers, strict=True):
-            found = np.asarray(resolver.score_pairs(blind), np.float64)
+        found_by_resolver = _score_document(document.with_chains(None), resolvers)
+        for row, resolver, found in zip(scores, resolvers, found_by_resolver, strict=True):
             if found.shape != row[span].shape or np.isnan(found).any():
                 raise InputError(
                     f"Model {resolver.name!r} gave {np.count_nonzero(~np.isnan(found))} scores for "
@@ -43,6 +44,16 @@ def score_systems(
     ]
 
 
+def _score_document(document: Document, resolvers: Sequence[Resolver]) -> Iterator[Floats]:
+    features = None  # Most of the work, and the same for all of our models.
+    for resolver in resolvers:
+        if isinstance(resolver, FeatureResolver) and not resolver.lexicon:
+            features = features or DocumentFeatures(document)
+            yield resolver.score_features(features).astype(np.float64)
+        else:
+            yield np.asarray(resolver.score_pairs(document), np.float64)
+
+
 def choose_antecedents(pairs: StudyPairs, system: System, kept: Flags) -> Integers:
     """Return each mention's antecedent [k, mentions] (0: none) under k prunings [k, pairs]."""
     chosen = [
@@ -50,6 +61,13 @@ def choose_antecedents(pairs: StudyPairs, system: System, kept: Flags) -> Intege
         for span, size in zip(pairs.spans, pairs.sizes, strict=True)
     ]
     return np.concatenate(chosen, axis=1, dtype=np.int64)
+
+
+def label_chains(pairs: StudyPairs, antecedents: Integers) -> Integers:
+    """Number the chains that links [mentions] make, from 1 in each document."""
+    by_document = np.split(antecedents, pairs.mention_bounds[1:-1])
+    labels = [np.unique(chain_labels(links), return_inverse=True)[1] for links in by_document]
+    return np.concatenate(labels) + 1
 
 
 def metric_sums(pairs: StudyPairs, antecedents: Integers) -> Floats:

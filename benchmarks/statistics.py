@@ -1,0 +1,92 @@
+"""How often the look test and "gaze beats its control" fire in simulated studies.
+
+Run: python -m benchmarks.statistics [STUDIES]
+"""
+
+import sys
+from collections.abc import Sequence
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.timing import print_rows
+from gazecoref.analysis import inference
+from gazecoref.analysis.controls import keep_shuffled
+from gazecoref.analysis.expected import Expectation
+from gazecoref.analysis.pruning import keep_likely
+from gazecoref.analysis.score_table import score_table
+from gazecoref.analysis.study_pairs import StudyPairs
+from gazecoref.analysis.systems import choose_antecedents, metric_sums, score_systems
+from gazecoref.collect.demo import demo_documents
+from gazecoref.collect.settings import SimulationSettings, Style
+from gazecoref.collect.simulation import simulate_scanpaths
+from gazecoref.coref.models import MODEL_NAMES, load_model
+from gazecoref.document import Document
+from gazecoref.gaze.looks import Looks, find_looks
+from gazecoref.gaze.textmap import map_text
+
+ANNOTATORS = 14
+DRAWS = 1000  # Gives a standard error to 2%, in a tenth of the benchmark's time.
+
+
+class Laboratory:
+    """Simulated studies on fixed texts, which the models score once."""
+
+    def __init__(self, documents: Sequence[Document], models: Sequence[str] = MODEL_NAMES) -> None:
+        self.pairs = StudyPairs(documents)
+        self.text_maps = [map_text(document) for document in documents]
+        by_name = dict(zip(self.pairs.names, self.text_maps, strict=True))
+        self.expectation = Expectation(self.pairs, by_name)
+        self.systems = score_systems(self.pairs, [load_model(name) for name in models])
+
+    def looks(self, settings: SimulationSettings, seed: int) -> Looks:
+        documents, maps = self.pairs.documents, self.text_maps
+        return find_looks(*simulate_scanpaths(documents, maps, ANNOTATORS, settings, seed), maps)
+
+    def claims(self, settings: SimulationSettings, seed: int) -> dict[str, bool]:
+        """Run one study, and return which claims its findings would make."""
+        pairs = self.pairs
+        counts = pairs.counts(self.looks(settings, seed).profiles)
+        expected = self.expectation.fit(counts)
+        by_gaze = keep_likely(pairs, counts)
+        shuffled = keep_shuffled(pairs, counts, expected, np.random.default_rng(seed))
+        kept = np.vstack([np.ones_like(by_gaze), by_gaze, shuffled])
+        sums = np.array(
+            [metric_sums(pairs, choose_antecedents(pairs, s, kept)) for s in self.systems]
+        )
+        table = score_table(
+            [system.name for system in self.systems],
+            {"none": sums[:, 0], "gaze": sums[:, 1], "shuffled": sums[:, 2:].mean(axis=1)},
+            inference.resample(len(pairs.documents), seed, DRAWS),
+        )
+        gaze = table[table["pruner"] == "gaze"]
+        beats = (gaze["over_control"] > 0) & (gaze["p_control"] < inference.ALPHA)
+        test = inference.look_test(*inference.coreferent_totals(pairs, counts, expected))
+        return {
+            "look test": test.p < inference.ALPHA,
+            "any model beats shuffled": beats.any(),
+            **dict(zip(gaze["model"], beats, strict=True)),
+            "any model beats none": ((gaze["delta"] > 0) & (gaze["p"] < inference.ALPHA)).any(),
+        }
+
+    def rates(self, settings: SimulationSettings, seeds: range) -> pd.Series:
+        """Return the share of studies that make each claim."""
+        return pd.DataFrame([self.claims(settings, seed) for seed in seeds]).mean()
+
+
+def main(studies: int = 400) -> None:
+    laboratory = Laboratory(demo_documents())
+    rows = []
+    for hit_rate in (0, 0.05):
+        for style in get_args(Style):
+            # Each condition has its own seeds, or the three styles would share their chance.
+            seeds = range(len(rows) * studies, (len(rows) + 1) * studies)
+            rates = laboratory.rates(SimulationSettings(hit_rate=hit_rate, style=style), seeds)
+            rows.append([f"{hit_rate:.0%}", style, *(f"{rate:.1%}" for rate in rates)])
+    print(f"Simulated gaze: {studies} studies a row, each with {ANNOTATORS} annotators.\n")
+    print_rows(["aimed at an antecedent", "answering", *rates.index], rows)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
