@@ -9,47 +9,79 @@ import pandas as pd
 
 from gazecoref.errors import InputWarning
 from gazecoref.io.dataviewer import AREA_HEADINGS
-from gazecoref.io.named_columns import read_named_columns
+from gazecoref.io.named_columns import OTHER_PARTICIPANT_HEADINGS, read_named_columns
 from gazecoref.io.source import StrPath
-from gazecoref.io.tables import identifiers, numbers, refuse_rows, texts, whole_numbers
+from gazecoref.io.tables import (
+    identifiers,
+    missing_columns,
+    numbers,
+    refuse_rows,
+    texts,
+    whole_numbers,
+)
 
 _EDGES = ("left", "top", "right", "bottom")
-_REQUIRED = ("document", "word", "label", *_EDGES)
-_HEADINGS = {name: [name, *AREA_HEADINGS.get(name, [])] for name in (*_REQUIRED, "page")}
+_REQUIRED = ("document", "word", "label")
+_HEADINGS = {
+    name: [name, *AREA_HEADINGS.get(name, [])]
+    for name in (*_REQUIRED, *_EDGES, "page", "participant", "trial")
+}
+_HEADINGS["participant"] += OTHER_PARTICIPANT_HEADINGS
+_HEADINGS["trial"].reverse()  # As in a fixation report.
 
 
 def read_box_table(
-    path: StrPath, *, columns: Mapping[str, str] = MappingProxyType({})
+    path: StrPath,
+    *,
+    columns: Mapping[str, str] = MappingProxyType({}),
+    document_per_trial: bool = False,
 ) -> pd.DataFrame:
     """Return `document`, `word`, `label`, `left`, `top`, `right`, `bottom` and `page`.
 
     Each document's words are numbered from 1 without gaps and come in that order. Repeated rows,
-    which an interest area report has for every reader, count once. `columns` maps these names to
-    the file's headings, as in `read_fixation_table`.
+    which an interest area report has for every reader, count once; only if readers saw a document
+    in different boxes is there a column `participant` too. A report that was exported without
+    edges gives the words alone. The options are those of `read_fixation_table`.
     """
-    table = read_named_columns(path, _HEADINGS, columns, required=_REQUIRED)
+    table = read_named_columns(
+        path,
+        _HEADINGS,
+        columns,
+        required=_REQUIRED,
+        setting="box_columns",
+        document_per_trial=document_per_trial,
+    )
+    edges = [edge for edge in _EDGES if edge in table]
+    is_report = table.attrs["headings"]["word"].upper() in AREA_HEADINGS["word"]
+    if len(edges) < len(_EDGES) and (edges or not is_report):
+        lacking = " or ".join(edge for edge in _EDGES if edge not in edges)
+        raise missing_columns(path, lacking, table.attrs["header"])
     boxes = pd.DataFrame(
         {
             "document": identifiers(table, "document"),
             "word": whole_numbers(table, "word", minimum=0),
             "label": texts(table, "label", allow_empty=True),
-            **{edge: numbers(table, edge) for edge in _EDGES},
+            **{edge: numbers(table, edge) for edge in edges},
             "page": whole_numbers(table, "page") if "page" in table else 1,
         }
     )
-    for near, far in (("left", "right"), ("top", "bottom")):
+    for near, far in zip(edges[:2], edges[2:], strict=True):
         complaint = f"less than {near}. Give each edge in pixels from the screen's top left corner."
         refuse_rows(table, boxes[far] < boxes[near], far, complaint)
+    keys = ["document"]
+    if "participant" in table and boxes.drop_duplicates().duplicated([*keys, "word"]).any():
+        keys.append("participant")
+        boxes["participant"] = identifiers(table, "participant")
     boxes = boxes.drop_duplicates()
     refuse_rows(
         table.loc[boxes.index],
-        boxes.duplicated(["document", "word"]),
+        boxes.duplicated([*keys, "word"]),
         "word",
         "which this document already has, with another box or label. Number the words through "
         "all pages, and give each version or layout of a text its own document name.",
     )
-    boxes = boxes.iloc[np.lexsort((boxes["word"], boxes["document"].factorize()[0]))]
-    words = boxes.groupby("document", sort=False)["word"]
+    boxes = boxes.iloc[np.lexsort((boxes["word"], boxes.groupby(keys, sort=False).ngroup()))]
+    words = boxes.groupby(keys, sort=False)["word"]
     from_zero = words.transform("min") == 0
     expected = words.cumcount() + 1
     refuse_rows(

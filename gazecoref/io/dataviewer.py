@@ -6,20 +6,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+AREA_LIST = "CURRENT_FIX_INTEREST_AREAS"
+_TRIAL_HEADINGS = {"participant": ["RECORDING_SESSION_LABEL"], "trial": ["TRIAL_INDEX"]}
 FIXATION_HEADINGS = {
-    "participant": ["RECORDING_SESSION_LABEL"],
-    "trial": ["TRIAL_INDEX"],
+    **_TRIAL_HEADINGS,
     "duration": ["CURRENT_FIX_DURATION"],
     "start": ["CURRENT_FIX_START"],
     "end": ["CURRENT_FIX_END"],
     "order": ["CURRENT_FIX_INDEX"],
     "x": ["CURRENT_FIX_X"],
     "y": ["CURRENT_FIX_Y"],
-    "word": ["CURRENT_FIX_INTEREST_AREA_ID", "CURRENT_FIX_INTEREST_AREAS"],
+    "word": ["CURRENT_FIX_INTEREST_AREA_ID", AREA_LIST],
     "label": ["CURRENT_FIX_INTEREST_AREA_LABEL"],
     "eye": ["EYE_USED"],
 }
 AREA_HEADINGS = {
+    **_TRIAL_HEADINGS,
     "word": ["IA_ID"],
     "label": ["IA_LABEL"],
     "left": ["IA_LEFT"],

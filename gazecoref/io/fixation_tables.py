@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from gazecoref.errors import InputError, InputWarning
 from gazecoref.io import dataviewer
-from gazecoref.io.named_columns import read_named_columns
+from gazecoref.io.named_columns import OTHER_PARTICIPANT_HEADINGS, read_named_columns
 from gazecoref.io.source import StrPath
 from gazecoref.io.tables import (
     identifiers,
     missing_columns,
+    named_in_header,
     numbers,
     refuse_rows,
     texts,
@@ -26,7 +27,7 @@ _NAMES = (
     *("trial", "eye", "end", "order"),
 )
 _OTHER_HEADINGS = {
-    "participant": ["participant_id", "subject", "subject_id"],
+    "participant": OTHER_PARTICIPANT_HEADINGS,
     "duration": ["duration_ms"],
     "start": ["start_ms"],
     "end": ["end_ms"],
@@ -47,8 +48,20 @@ _USUAL_DURATION = (10, 20_000)  # The median in ms; seconds and microseconds fal
 _MAX_OVERLAPPING_SHARE = 0.25
 
 
+def holds_fixations(path: StrPath, columns: Mapping[str, str]) -> bool:
+    """Return whether a file has the header of a fixation table, unlike a log or a list."""
+    try:
+        found = named_in_header(path, _HEADINGS | {name: [own] for name, own in columns.items()})
+    except InputError:
+        return False
+    return bool(found & {"duration", "end"} and found & {"word", "x"})
+
+
 def read_fixation_table(
-    path: StrPath, *, columns: Mapping[str, str] = MappingProxyType({})
+    path: StrPath,
+    *,
+    columns: Mapping[str, str] = MappingProxyType({}),
+    document_per_trial: bool = False,
 ) -> pd.DataFrame:
     """Return the fixations of a table or of a Data Viewer report, each trial's in time order.
 
@@ -57,11 +70,24 @@ def read_fixation_table(
     text, the trial variables: every other column that never changes within a trial.
 
     `columns` maps these names to the file's headings: `{"document": "item"}`. `"book + page"`
-    joins two columns, and `""` ignores one.
+    joins two columns, and `""` ignores one. With `document_per_trial`, each trial of a table that
+    names no document is one of its own.
     """
-    table = read_named_columns(path, _HEADINGS, columns, required=["participant", "document"])
+    table = read_named_columns(
+        path,
+        _HEADINGS,
+        columns,
+        required=["participant", "document"],
+        setting="columns",
+        document_per_trial=document_per_trial,
+    )
     if not ("word" in table or ("x" in table and "y" in table)):
-        raise missing_columns(path, "word, or x and y", list(table))
+        if "IA_ID" in table:
+            raise InputError(
+                f"{path}: is an interest area report, which holds no fixations. In study.toml, "
+                "name it as `boxes`, and a fixation report as `recordings`."
+            )
+        raise _lacking(table, "word, or x and y", "CURRENT_FIX_INTEREST_AREA_ID")
     ids = {name: identifiers(table, name) for name in ("participant", "document")}
     fixations = pd.DataFrame(ids | {"duration": _durations(table)})
     for name in ("start", "x", "y"):
@@ -81,10 +107,17 @@ def read_fixation_table(
         fixations["eye"] = _eyes(table)
     keys = [name for name in ("participant", "document", "trial", "eye") if name in fixations]
     trial = fixations.groupby(keys, sort=False).ngroup().to_numpy()
+    if "word" in table and "page" in table:
+        _refuse_words_by_page(table, fixations, trial)
     fixations = pd.concat([fixations, *_trial_variables(table, trial)], axis="columns")
     order = _time_order(table, fixations, trial)
     fixations.attrs = {}
     return (fixations if order is None else fixations.iloc[order]).reset_index(drop=True)
+
+
+def _lacking(table: pd.DataFrame, names: str, in_reports: str) -> InputError:
+    fix = f"Name it under [columns] in study.toml or, in Data Viewer, export {in_reports}."
+    return missing_columns(table.attrs["path"], names, table.attrs["header"], fix)
 
 
 def _durations(table: pd.DataFrame) -> NDArray[np.float64]:
@@ -98,7 +131,7 @@ def _durations(table: pd.DataFrame) -> NDArray[np.float64]:
         column, usual = "end", np.median(end - start)
         durations = dataviewer.inclusive_durations(start, end) if is_report else end - start
     else:
-        raise missing_columns(path, "duration", list(table))
+        raise _lacking(table, "duration", "CURRENT_FIX_DURATION")
     refuse_rows(table, durations < 0, column, "so the fixation ends before it starts. Correct it.")
     if not _USUAL_DURATION[0] <= usual <= _USUAL_DURATION[1]:
         unit = "seconds" if usual < _USUAL_DURATION[0] else "microseconds"
@@ -120,8 +153,18 @@ def _refuse_screen_fractions(fixations: pd.DataFrame, path: StrPath) -> None:
 
 
 def _words(table: pd.DataFrame) -> NDArray[np.int64]:
-    if table.attrs["headings"]["word"].upper().endswith("AREAS"):
-        table["word"] = dataviewer.first_listed_area(texts(table, "word", allow_empty=True))
+    is_list = table.attrs["headings"]["word"].upper() == dataviewer.AREA_LIST
+    if is_list or dataviewer.AREA_LIST in table:
+        lists = texts(table, "word" if is_list else dataviewer.AREA_LIST, allow_empty=True)
+        if overlapping := lists.str.contains(",", regex=False).sum():
+            warnings.warn(
+                f"{table.attrs['path']}: {overlapping:,} fixations lie in several areas. They "
+                "count for the first, whereas Data Viewer's own measures count them for each.",
+                InputWarning,
+                stacklevel=3,
+            )
+        if is_list:
+            table["word"] = dataviewer.first_listed_area(lists)
     refuse_rows(
         table,
         numbers(table, "word", allow_missing=True) < 1,
@@ -130,6 +173,18 @@ def _words(table: pd.DataFrame) -> NDArray[np.int64]:
         "if this means off the text, leave the cell empty.",
     )
     return whole_numbers(table, "word", missing=0)
+
+
+def _refuse_words_by_page(
+    table: pd.DataFrame, fixations: pd.DataFrame, trial: NDArray[np.int64]
+) -> None:
+    page = fixations["page"].where((fixations["word"] > 0) & (fixations["page"] > 0))
+    refuse_rows(
+        table,
+        page > page.groupby([trial, fixations["word"]]).transform("min"),
+        "word",
+        "which an earlier page has too. Number the words through all pages of a document.",
+    )
 
 
 def _trial_numbers(table: pd.DataFrame, participant: pd.Series) -> NDArray[np.int64]:

@@ -1,26 +1,36 @@
 """Reads a table whose user may say which of its columns is which."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from gazecoref.errors import InputError
+from gazecoref.errors import InputError, InputWarning
 from gazecoref.io import dataviewer
 from gazecoref.io.source import StrPath
-from gazecoref.io.tables import Spellings, read_table, texts
+from gazecoref.io.tables import MissingColumnError, Spellings, read_table, texts
+
+OTHER_PARTICIPANT_HEADINGS = ["participant_id", "subject", "subject_id"]
 
 
 def read_named_columns(
-    path: StrPath, headings: Spellings, columns: Mapping[str, str], *, required: Sequence[str]
+    path: StrPath,
+    headings: Spellings,
+    columns: Mapping[str, str],
+    *,
+    required: Sequence[str],
+    setting: str,
+    document_per_trial: bool,
 ) -> pd.DataFrame:
     """Return a table with at least one row, its columns renamed to the keys of `headings`.
 
     The user's `columns` replace the usual `headings`. `"a + b"` joins the cells of two columns
-    with `_`, and `""` leaves a name unused.
+    with `_`, and `""` leaves a name unused. `setting` is where a study gives them. With
+    `document_per_trial`, each trial of a table that names no document is one of its own.
     """
     if unknown := sorted(set(columns) - set(headings)):
         raise InputError(
-            f"{path}: `columns` has no key {unknown[0]!r}. Its keys are {', '.join(headings)}."
+            f"{path}: [{setting}] has no key {unknown[0]!r}. Its keys are {', '.join(headings)}."
         )
     joined = {name: heading.split(" + ") for name, heading in columns.items() if " + " in heading}
     chosen = {name: [heading] for name, heading in columns.items() if heading}
@@ -34,13 +44,21 @@ def read_named_columns(
         table = table.drop(columns=[f"{name}+{n}" for n in range(len(parts))])
     ignored = [name for name, heading in columns.items() if not heading]
     table = table.drop(columns=ignored, errors="ignore")
+    spare = [name for name in table if name not in headings and not dataviewer.is_own_column(name)]
+    unused = f" Unused columns: {', '.join(repr(name[:40]) for name in spare[:40])}." * bool(spare)
+    advice = f'name the column to use under [{setting}] in study.toml, as in {{}} = "HEADING".'
+    if document_per_trial and "document" not in table and {"participant", "trial"} <= set(table):
+        table["document"] = texts(table, "participant") + "_" + texts(table, "trial")
+        warnings.warn(
+            f"{path}: has no column named document, so each trial counts as a document of its "
+            f"own. To compare readers of one text, {advice.format('document')}{unused}",
+            InputWarning,
+            stacklevel=3,
+        )
     if missing := [name for name in required if name not in table]:
-        spare = [name for name in table if name not in headings]
-        shown = [repr(name[:40]) for name in spare if not dataviewer.is_own_column(name)]
-        raise InputError(
+        raise MissingColumnError(
             f"{path}: has no column named {' or '.join(missing)}. Add it to the header row, or "
-            f'name the column to use in `columns`, as in {missing[0]} = "item".'
-            + (f" Unused columns: {', '.join(shown[:40])}." if shown else "")
+            f"{advice.format(missing[0])}{unused}"
         )
     if table.empty:
         raise InputError(f"{path}: has a header but no rows. Export the table again.")

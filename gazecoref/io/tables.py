@@ -33,6 +33,10 @@ _NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 Spellings = Mapping[str, Sequence[str]]
 
 
+class MissingColumnError(InputError):
+    """A table lacks a column that is needed."""
+
+
 def read_table(
     path: StrPath,
     *,
@@ -48,9 +52,7 @@ def read_table(
     """
     wanted = {name: (spellings or {}).get(name, [name]) for name in [*required, *optional]}
     data = read_bytes(path, limit=MAX_TABLE_BYTES)
-    if data.startswith(_WORKBOOK_MARKS):
-        raise InputError(f"{path}: is a spreadsheet workbook, not text. Save it as CSV (UTF-8).")
-    if data.startswith(b"PAR1") or format_suffix(path) == ".parquet":
+    if _is_parquet(data, path):
         headings, columns = _read_parquet(data, path)
         places = _find_columns(headings, wanted, required, path)
         index, separator = pd.RangeIndex(1, len(columns[0]) + 1, name="row"), ""
@@ -78,8 +80,24 @@ def read_table(
         "path": str(path),
         "separator": separator,
         "headings": {name: headings[places[name]] for name in wanted if name in places},
+        "header": headings,
     }
     return table
+
+
+def named_in_header(path: StrPath, wanted: Spellings) -> set[str]:
+    """Return which of the wanted columns a table has, whatever its rows are like."""
+    data = read_bytes(path, limit=MAX_TABLE_BYTES)
+    if _is_parquet(data, path):
+        headings = _read_parquet(data, path)[0]
+    else:
+        headings = _find_header(_as_text(data, path), wanted, path)[2]
+    keys = set(map(heading_key, headings))
+    return {name for name in wanted if keys.intersection(map(heading_key, wanted[name]))}
+
+
+def _is_parquet(data: bytes, path: StrPath) -> bool:
+    return data.startswith(b"PAR1") or format_suffix(path) == ".parquet"
 
 
 def _read_parquet(data: bytes, path: StrPath) -> tuple[list[str], list[pa.ChunkedArray]]:
@@ -99,6 +117,8 @@ def _read_parquet(data: bytes, path: StrPath) -> tuple[list[str], list[pa.Chunke
 
 
 def _as_text(data: bytes, path: StrPath) -> str:
+    if data.startswith(_WORKBOOK_MARKS):
+        raise InputError(f"{path}: is a spreadsheet workbook, not text. Save it as CSV (UTF-8).")
     text = decode(data)
     if "\0" in text:
         raise InputError(
@@ -161,12 +181,16 @@ def _find_columns(
     return places
 
 
-def missing_columns(path: StrPath, names: str, headings: Sequence[str]) -> InputError:
+def missing_columns(
+    path: StrPath,
+    names: str,
+    headings: Sequence[str],
+    fix: str = "Add or rename the column in the header row.",
+) -> MissingColumnError:
     """Return the error for a table that lacks columns."""
     shown = ", ".join(repr(heading[:40]) for heading in headings[:60])
-    return InputError(
-        f"{path}: has no column named {names}. Its columns are {shown}. "
-        "Add or rename the column in the header row."
+    return MissingColumnError(
+        f"{path}: has no column named {names}. Its columns are {shown}. {fix}"
     )
 
 

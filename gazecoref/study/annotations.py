@@ -19,8 +19,8 @@ def read_annotations(path: StrPath, trials: pd.DataFrame, faults: Faults) -> pd.
     )
     events = pd.DataFrame(
         {
-            "participant": texts(table, "participant"),
-            "document": texts(table, "document"),
+            "participant": texts(table, "participant").str.normalize("NFC"),
+            "document": texts(table, "document").str.normalize("NFC"),
             "time": numbers(table, "time"),
             "mention": whole_numbers(table, "mention"),
             "chain": texts(table, "chain") if "chain" in table else WITHDRAWN,
@@ -30,11 +30,11 @@ def read_annotations(path: StrPath, trials: pd.DataFrame, faults: Faults) -> pd.
     if "trial" in table:
         events["trial"] = whole_numbers(table, "trial", minimum=0)
         keys.append("trial")
-    if (is_unclear := trials.dropna(subset="document").duplicated(keys)).any():
+    named = trials.dropna(subset="document")
+    if len(again := named[named.duplicated(keys)]):
         faults.error(
-            f"{path}: cannot tell which reading an answer belongs to where a document was "
-            "read twice "
-            f"({trial_names(trials.loc[is_unclear.index[is_unclear]])}). Add a column `trial`."
+            f"{path}: cannot tell which reading an answer belongs to where a document was read "
+            f"twice ({trial_names(again)}). Add a column `trial`."
         )
     found = events.merge(trials[[*keys, "end"]].reset_index(names="trial_key"), on=keys)
     if lost := max(len(events) - len(found), 0):

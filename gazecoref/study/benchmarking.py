@@ -9,7 +9,7 @@ from gazecoref.document import Document
 from gazecoref.errors import InputError
 from gazecoref.gaze.looks import Looks
 from gazecoref.io.source import StrPath
-from gazecoref.study.cache import Cache, Entry, file_hash, key_of, table_hash
+from gazecoref.study.cache import BENCHMARK, Cache, Entry, file_hash, key_of, table_hash
 from gazecoref.study.faults import Fault, Faults
 from gazecoref.study.loading import LoadedStudy
 from gazecoref.study.study_file import Study
@@ -61,7 +61,7 @@ def benchmark_study(
     loaded.hashes |= {str(file): file_hash(file) for file in files}
     if any(isinstance(model, Resolver) for model in models):
         cache = Cache(None)  # Nothing tells whether an object is the same as last time.
-    key = key_of(
+    key = BENCHMARK + key_of(
         [repr(document) for document in documents],
         {name: text_map.labels for name, text_map in text_maps.items()},
         [table_hash(table) for table in looks],

@@ -21,6 +21,7 @@ import gazecoref
 from gazecoref.io.output import atomic_path
 
 LIBRARIES = ("numpy", "pandas", "scipy", "numba", "pyarrow", "scikit-learn", "statsmodels")
+BENCHMARK = "benchmark-"  # Starts the key of that step.
 _FACTS = "facts.json"
 
 
@@ -91,9 +92,9 @@ class Cache:
                 pyarrow.feather.write_feather(table, sink)
                 archive.writestr(name, sink.getvalue().to_pybytes())
 
-    def keep_only(self, keys: Collection[str]) -> None:
-        """Delete the entries that this run had no use for."""
+    def keep_only(self, keys: Collection[str], *, with_benchmark: bool) -> None:
+        """Delete the entries that this run had no use for, of the steps that it took."""
         if self.folder is not None:
             for path in self.folder.glob("*.zip"):
-                if path.stem not in keys:
+                if path.stem not in keys and (with_benchmark or BENCHMARK not in path.stem):
                     path.unlink()

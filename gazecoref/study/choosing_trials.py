@@ -15,6 +15,7 @@ from gazecoref.study.study_file import Study
 
 _YES = ("1", "true", "yes")
 _NAME_WORDS = 3
+_IF_READING = ' If participants only read, set task = "reading".'
 _EXPLANATIONS = {
     "no_fixations": "no fixation starts there.",
     "no_document": "no message names the document. If it shows one, see `document` in [messages].",
@@ -29,11 +30,8 @@ def choose_trials(
 ) -> pd.Series:
     """Return each trial's reason for being left out before any rule of `[exclusion]`, or ""."""
     trials, settings = gathered.trials, study.settings
-    if (
-        trials["document"].isna().all()
-        and not text_names
-        and settings.messages.is_default("document")
-    ):
+    is_unnamed = not settings.texts and trials["document"].isna().all()
+    if is_unnamed and settings.messages.is_default("document"):
         trials["document"] = _names_from_words(gathered)
     _check_patterns(study, gathered, faults)
     practice = gathered.variables.get("practice", pd.Series("", trials.index, dtype="str"))
@@ -46,9 +44,15 @@ def choose_trials(
         "no_boxes": (trials["layout"] == NO_LAYOUT) & ~has_words,
     }
     reasons = pd.Series(np.select(list(conditions.values()), list(conditions), ""), dtype="str")
-    reasons[_is_superseded(trials[reasons == ""]).reindex(trials.index, fill_value=False)] = (
-        "repeated"
-    )
+    readings = trials
+    if not settings.texts:
+        # A sentence and its question may share a name, but neither repeats the other.
+        readings = trials.assign(
+            document=trials["document"] + _names_from_words(gathered).fillna("")
+        )
+    reasons.loc[_repeats(readings[reasons == ""], is_unnamed=is_unnamed)] = "repeated"
+    if is_unnamed:
+        _warn_of_same_words(trials[reasons == ""], faults)
     _tell_of_losses(study, trials, reasons, faults)
     _check_shared_names(study, trials, reasons, faults)
     if text_names and (reasons == "").any():
@@ -80,27 +84,36 @@ def _check_patterns(study: Study, gathered: Gathered, faults: Faults) -> None:
     settings, messages = study.settings, study.settings.messages
     has_messages = "has_words" not in gathered.trials or gathered.trials["has_words"].isna().any()
     needed = {name for name in type(messages).model_fields if not messages.is_default(name)}
-    hints = dict.fromkeys(needed, "")
     needed.discard("annotation")
     if settings.texts:
         needed.add("document")
-        variables = [name for name in gathered.variables if name != "trial_id"]
-        hints["document"] = f" The trial variables are {some(variables)}." if variables else ""
     if settings.texts and settings.task == "annotation" and not settings.annotations:
-        hints["annotation"] = ' If participants only read, set task = "reading".'
         needed.add("annotation")
         if not has_messages:
             faults.error(
-                f"{study.file}: the task is annotation, "
-                "but fixation tables hold no answers. Name a "
-                f"table of them with `annotations`.{hints['annotation']}"
+                f"{study.file}: the task is annotation, but fixation tables hold no answers. "
+                f"Name a table of them with `annotations`.{_IF_READING}"
             )
-    for name in sorted(needed - gathered.matched) if has_messages else ():
-        faults.error(
-            f"{study.file}: `{name}` under [messages], '{getattr(messages, name)}', matches no "
-            "message. Set it to what your experiment sends; "
-            f"`gazecoref inspect` shows that.{hints[name]}"
-        )
+    patterns = [(name, getattr(messages, name)) for name in sorted(needed - {"variables"})]
+    patterns += [("variables", pattern) for pattern in messages.variables]
+    sent = f" It sends, for instance: {', '.join(map(repr, gathered.examples))}."
+    for name, pattern in patterns:
+        if has_messages and pattern not in gathered.matched:
+            faults.error(
+                f"{study.file}: `{name}` under [messages], '{pattern}', matches no message."
+                f"{_IF_READING * (name == 'annotation')} Set it to what your experiment sends."
+                f"{sent * bool(gathered.examples)}"
+            )
+            sent = ""
+
+
+def _repeats(trials: pd.DataFrame, *, is_unnamed: bool) -> pd.Index:
+    is_repeat = _is_superseded(trials)
+    if is_unnamed:
+        # Areas that are called `target` in every trial do not show that its text was the same.
+        is_copy = _is_superseded(trials.assign(document=trials["start"] // 1))
+        is_repeat &= is_copy | trials["failed"] | ~trials["complete"]
+    return is_repeat.index[is_repeat]
 
 
 def _is_superseded(trials: pd.DataFrame) -> pd.Series:
@@ -119,6 +132,15 @@ def _is_superseded(trials: pd.DataFrame) -> pd.Series:
     return in_order.duplicated(["participant", "document"], keep="last")
 
 
+def _warn_of_same_words(used: pd.DataFrame, faults: Faults) -> None:
+    if len(again := used[used.duplicated(["participant", "document"])]):
+        faults.warning(
+            f"In {counted(len(again), 'trial')} the areas have the labels of an earlier one "
+            f"({trial_names(again)}). All are used, under one document name. To tell the texts "
+            "apart or to leave out repeats, set `document` under [messages]."
+        )
+
+
 def _tell_of_losses(study: Study, trials: pd.DataFrame, reasons: pd.Series, faults: Faults) -> None:
     is_empty = not (reasons == "").any()
     for reason, explanation in _EXPLANATIONS.items():
@@ -131,14 +153,13 @@ def _tell_of_losses(study: Study, trials: pd.DataFrame, reasons: pd.Series, faul
     used = trials[reasons == ""]
     if len(cut := used[~used["complete"]]) and not study.settings.exclusion.incomplete:
         faults.warning(
-            f"No end mark in {counted(len(cut), 'trial')}, used as far as recorded "
+            f"Cut off or aborted, and used as far as recorded: {counted(len(cut), 'trial')} "
             f"({trial_names(cut)}). To leave them out, set incomplete = true under [exclusion]."
         )
     if used["has_onset"].any() and len(late := used[~used["has_onset"] & used["onset"].notna()]):
         faults.warning(
-            f"No onset message in {counted(len(late), 'trial')}, "
-            "so the text counts "
-            f"as shown from the start of recording ({trial_names(late)})."
+            f"No onset message in {counted(len(late), 'trial')}, so the text counts as shown "
+            f"from the start of recording ({trial_names(late)})."
         )
 
 

@@ -44,6 +44,7 @@ class Source(NamedTuple):
     boxes: pd.DataFrame | None  # The study's table of boxes.
     boxes_come_first: bool  # Before a recording's own areas.
     area_folder: Path | None
+    has_texts: bool
 
 
 @dataclass
@@ -58,6 +59,7 @@ class Extract:
     labels: pd.DataFrame = field(default_factory=pd.DataFrame)  # What a table calls its words.
     faults: list[Fault] = field(default_factory=list)
     matched: list[str] = field(default_factory=list)  # The patterns that found a message.
+    examples: list[str] = field(default_factory=list)  # A message of each of the lab's kinds.
     area_messages: list[str] = field(default_factory=list)  # Those that name a file.
     area_hashes: dict[str, str] = field(default_factory=dict)
     sha256: str = ""

@@ -3,10 +3,13 @@
 import glob
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import compress
 from pathlib import Path
+from types import MappingProxyType
 
 from gazecoref.errors import InputError
+from gazecoref.io.fixation_tables import holds_fixations
 from gazecoref.io.recordings import is_recording
 from gazecoref.io.source import format_suffix
 from gazecoref.io.tables import TABLE_SUFFIXES
@@ -61,7 +64,11 @@ def _in_any_case(pattern: str) -> str:
 
 
 def recording_files(
-    study_file: Path, patterns: Sequence[str], other_inputs: Collection[Path], faults: Faults
+    study_file: Path,
+    patterns: Sequence[str],
+    other_inputs: Collection[Path],
+    faults: Faults,
+    columns: Mapping[str, str] = MappingProxyType({}),
 ) -> list[Path]:
     """Return the recordings and fixation tables, and tell of whatever else the patterns match."""
     folders = {p for p in patterns if (study_file.parent / p).is_dir()}
@@ -79,12 +86,17 @@ def recording_files(
             files.append(path)
         elif not path.is_dir() and format_suffix(path) not in _COMPANION_SUFFIXES:
             passed_over.append(path.name)
+    if not all(tables := [not is_recording(path) for path in files]):
+        # Experiment programs write their own logs and tables beside each recording.
+        logs = {p for p in compress(files, tables) if not holds_fixations(p, columns)}
+        passed_over += [path.name for path in files if path in logs]
+        files = [path for path in files if path not in logs]
     chosen = set(files)
     for folder in (path for path in found if path.is_dir() and path not in chosen):
         inner = (path for path in folder.rglob("[!.]*") if is_recording(path))
         if any(path not in chosen for path in inner):
             passed_over.append(f"the folder {folder.name}")
-    advice = "Recordings end in .edf, .asc, .csv or the like; use ** to look into folders."
+    advice = "Recordings are EDF or ASC files or fixation tables; use ** to look into folders."
     if not files:
         raise InputError(f"{study_file}: `recordings` matches no recording. {advice}")
     if passed_over:

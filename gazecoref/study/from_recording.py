@@ -1,5 +1,7 @@
 """A study's trials from an EDF or ASC file."""
 
+from collections import defaultdict
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -16,19 +18,21 @@ from gazecoref.study.extract import (
     annotation_table,
     fixation_columns,
 )
-from gazecoref.study.faults import Faults
+from gazecoref.study.faults import Fault, Faults, some
 from gazecoref.study.layouts import Layouts
 from gazecoref.study.trial_messages import MessageReader
 
-# EyeLink's codes for a trial that is to be repeated, skipped, aborted or failed.
-FAILED_RESULTS = (1, 2, 3, -1)
+# EyeLink's codes for a trial that is to be repeated or skipped, and for one aborted or failed.
+REDONE_RESULTS = (1, 2)
+ABORTED_RESULTS = (3, -1)
+MAX_OVERLAP = 100  # In ms. A time offset can date a trial's start just before another's end.
 
 
 def extract_recording(source: Source, faults: Faults) -> Extract:
     """Read one recording. Its samples are let go before this returns."""
     recording = _read(source)
     reader = MessageReader(recording, source.settings.messages, str(source.path))
-    found, marks = reader.trials, reader.marks(faults)
+    found, marks = reader.trials, reader.marks(faults, uses_areas=source.boxes is None)
     participant = reader.participant() or source.participant
     if participant is None:
         raise InputError(
@@ -40,6 +44,7 @@ def extract_recording(source: Source, faults: Faults) -> Extract:
         return Extract()
 
     start, end = found["start"].to_numpy(), found["end"].to_numpy()
+    _refuse_restarted_clock(start, end, source)
     recording_start = found["recording_start"].fillna(found["start"]).to_numpy()
     eyes = _eyes(recording, source, start, end)
     fixations = _fixations(recording, eyes, start, end)
@@ -49,6 +54,7 @@ def extract_recording(source: Source, faults: Faults) -> Extract:
     )
     layouts = Layouts(source, faults)
     layout, unsure = np.full(len(found), NO_LAYOUT), np.zeros(len(found), bool)
+    spoiled: dict[Fault, list[int]] = defaultdict(list)
     for key, mark in enumerate(marks):
         rows = slice(bounds[key], bounds[key + 1])
         if rows.start == rows.stop:
@@ -57,17 +63,21 @@ def extract_recording(source: Source, faults: Faults) -> Extract:
             turned, pages = np.array(sorted(mark.pages, key=lambda turn: turn[0])).T
             shown = np.searchsorted(turned, fixations["start"][rows], side="right")
             fixations["page"][rows] = np.append(1, pages)[shown]
-        with faults.gathering(f"{source.name}, trial {key + 1}: "):
+        with (own_faults := Faults()).gathering():
             _refuse_other_units(recording.blocks, start[key], end[key])
-            layout[key] = layouts.of_trial(mark.document, mark.area_texts)
+            layout[key] = layouts.of_trial(mark.document, participant, mark.area_texts)
             if layout[key] != NO_LAYOUT:
                 unsure[key] = layouts.place(
                     layout[key],
                     fixations,
                     rows,
-                    knows_pages="page" in reader.matched,
+                    knows_pages=source.settings.messages.page in reader.matched,
                     may_drift=kind != "mouse",
                 )
+        for fault in own_faults.found:
+            spoiled[fault].append(key + 1)
+    for (level, message), numbers in spoiled.items():
+        faults.extend([Fault(level, f"{source.name}, trial {some(numbers)}: {message}")])
 
     onset = np.array([mark.onset for mark in marks], dtype=float)
     trials = pd.DataFrame(
@@ -80,8 +90,8 @@ def extract_recording(source: Source, faults: Faults) -> Extract:
             "onset": np.where(np.isnan(onset), recording_start, onset),
             "end": end,
             "has_onset": ~np.isnan(onset),
-            "complete": found["complete"],
-            "failed": found["result"].isin(FAILED_RESULTS),
+            "complete": found["complete"] & ~found["result"].isin(ABORTED_RESULTS),
+            "failed": found["result"].isin(REDONE_RESULTS),
             "date": pd.array([recording.metadata.get("date")] * len(found), dtype="str"),
             "source": kind,
             "layout": layout,
@@ -91,6 +101,8 @@ def extract_recording(source: Source, faults: Faults) -> Extract:
     _warn_of_stray_fixations(recording, eyes[0], start, end, source, faults)
     figures = quality.trial_quality(recording, eyes, recording_start, end)
     variables = found.iloc[:, list(found).index("last_message") + 1 :]
+    own = pd.DataFrame([mark.variables for mark in marks], index=found.index, dtype="str")
+    variables = variables.assign(**own)
     events = [(key, *event) for key, mark in enumerate(marks) for event in mark.annotations]
     return Extract(
         trials=pd.concat([trials, figures], axis="columns"),
@@ -99,6 +111,7 @@ def extract_recording(source: Source, faults: Faults) -> Extract:
         annotations=annotation_table(events),
         words=layouts.table(),
         matched=sorted(reader.matched),
+        examples=reader.examples(),
         area_messages=list(layouts.file_messages),
         area_hashes=layouts.file_hashes,
     )
@@ -143,6 +156,20 @@ def _fixations(
         parts.append(own.iloc[rows].assign(trial_key=keys))
     chosen = pd.concat(parts).sort_values("trial_key", kind="stable")
     return fixation_columns(len(chosen), chosen)
+
+
+def _refuse_restarted_clock(
+    start: NDArray[np.float64], end: NDArray[np.float64], source: Source
+) -> None:
+    """Fixations are given to trials by time, so two trials at one time would share theirs."""
+    order = np.argsort(start, kind="stable")
+    start, end = start[order], end[order]
+    if len(clashes := np.flatnonzero(np.minimum(end[:-1], end[1:]) - start[1:] > MAX_OVERLAP)):
+        one, other = sorted(order[clashes[0] :][:2] + 1)
+        raise InputError(
+            f"{source.path}: trials {one} and {other} were recorded at the same time of the "
+            "tracker's clock. If the file was joined from several, give the study the originals."
+        )
 
 
 def _refuse_other_units(blocks: pd.DataFrame, start: float, end: float) -> None:

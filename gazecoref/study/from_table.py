@@ -13,7 +13,7 @@ from gazecoref.study.extract import (
     annotation_table,
     fixation_columns,
 )
-from gazecoref.study.faults import Faults
+from gazecoref.study.faults import Faults, some
 from gazecoref.study.layouts import Layouts
 
 _OWN_COLUMNS = (
@@ -24,9 +24,10 @@ _OWN_COLUMNS = (
 
 def extract_table(source: Source, faults: Faults) -> Extract:
     """Read one table. Where it has both `word` and positions, `word` counts."""
-    table = _one_eye(
-        read_fixation_table(source.path, columns=source.settings.columns), source, faults
+    table = read_fixation_table(
+        source.path, columns=source.settings.columns, document_per_trial=not source.has_texts
     )
+    table = _one_eye(table, source, faults)
     keys = [name for name in ("participant", "document", "trial") if name in table]
     table["trial_key"] = table.groupby(keys, sort=False).ngroup()
     table = table.sort_values("trial_key", kind="stable", ignore_index=True)
@@ -38,9 +39,9 @@ def extract_table(source: Source, faults: Faults) -> Extract:
 
     layouts = Layouts(source, faults)
     layout, unsure = np.full(len(firsts), NO_LAYOUT), np.zeros(len(firsts), bool)
-    for key, document in enumerate(firsts["document"].tolist()):
+    for key, (document, participant) in enumerate(firsts[["document", "participant"]].to_numpy()):
         with faults.gathering(f"{source.name}, document {document}: "):
-            layout[key] = layouts.of_document(document)
+            layout[key] = layouts.of_document(document, participant)
             if layout[key] != NO_LAYOUT and "word" not in table:
                 unsure[key] = layouts.place(
                     layout[key],
@@ -51,10 +52,14 @@ def extract_table(source: Source, faults: Faults) -> Extract:
                 )
     labels = pd.DataFrame()
     if "word" in table:
-        _refuse_unlisted_words(table, source)
+        _check_against_boxes(table, source, faults)
         is_as_written = _onto_boxes(fixations, layout[fixations["trial_key"]], layouts)
         named = table.reindex(columns=["document", "word", "label"]).astype({"label": "str"})
-        labels = named[is_as_written & (named["word"] > 0)].drop_duplicates(ignore_index=True)
+        labels = named[is_as_written & (named["word"] > 0)]
+        if source.boxes is not None and "left" not in source.boxes:
+            listed = source.boxes[source.boxes["document"].isin(firsts["document"])]
+            labels = pd.concat([listed[list(labels)], labels])
+        labels = labels.drop_duplicates(ignore_index=True)
 
     in_order = firsts.groupby("participant").cumcount() + 1
     trials = pd.DataFrame(
@@ -106,10 +111,15 @@ def _one_eye(table: pd.DataFrame, source: Source, faults: Faults) -> pd.DataFram
     return table[kept].reset_index(drop=True)
 
 
-def _refuse_unlisted_words(table: pd.DataFrame, source: Source) -> None:
+def _check_against_boxes(table: pd.DataFrame, source: Source, faults: Faults) -> None:
     if source.boxes is None:
         return
     listed = table["document"].map(source.boxes.groupby("document")["word"].max())
+    if source.boxes_come_first and listed.isna().any():
+        faults.warning(
+            f"{source.path}: `boxes` has no rows for {some(table['document'][listed.isna()])}, "
+            "so lines are not known there. Name the documents alike in both tables."
+        )
     for row in table[table["word"] > listed].head(1).itertuples():
         raise InputError(
             f"{source.path}: a fixation of {row.participant} is on word {row.word} of document "

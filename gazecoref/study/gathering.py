@@ -11,6 +11,7 @@ import pandas as pd
 
 from gazecoref.gaze.cleaning import CleaningSettings, clean
 from gazecoref.gaze.quality import fixation_quality
+from gazecoref.study.cache import table_hash
 from gazecoref.study.extract import NO_LAYOUT, Extract, Source
 from gazecoref.study.faults import Faults, some
 
@@ -37,6 +38,7 @@ class Gathered:
     batches: list[Batch] = field(default_factory=list)
     layouts: list[pd.DataFrame] = field(default_factory=list)
     matched: set[str] = field(default_factory=set)
+    examples: list[str] = field(default_factory=list)  # Of the first recording's messages.
     hashes: dict[str, str] = field(default_factory=dict)
     cache_keys: set[str] = field(default_factory=set)
 
@@ -50,7 +52,7 @@ def gather(
     """Take the extracts as they come. A recording that is there in two formats counts once."""
     gatherer = _Gatherer(cleaning)
     first_with: dict[tuple[object, ...], str] = {}
-    same_bytes = defaultdict(list)
+    same_gaze = defaultdict(list)
     copies = []
     for source, (key, extract) in zip(sources, extracts, strict=True):
         gatherer.whole.cache_keys.add(key)
@@ -60,16 +62,16 @@ def gather(
             if original != source.name:
                 copies.append(f"{source.name} (as {original})")
                 continue
-            same_bytes[extract.sha256].append(source.name)
+            same_gaze[_gaze_hash(extract)].append(source.name)
             gatherer.add(extract)
         faults.extend(extract.faults)
     if copies:
         faults.warning(f"A recording that is there twice counts once: {some(copies)}.")
-    for names in same_bytes.values():
+    for names in same_gaze.values():
         if len(names) > 1:
             faults.warning(
-                f"The files {some(names)} are identical, yet count as different participants. "
-                "Remove any that is a copy."
+                f"The files {some(names)} hold the same fixations, yet count as different "
+                "participants. Remove any that is a copy."
             )
     return gatherer.finish()
 
@@ -82,6 +84,13 @@ def _identity(extract: Extract) -> tuple[object, ...]:
     facts = trials[["participant", "document"]].fillna("").map(str.casefold).to_numpy().ravel()
     dates = trials["date"].iloc[:1].fillna("")
     return (*facts, *dates, *np.floor(trials["start"]), *np.floor(trials["end"]))
+
+
+def _gaze_hash(extract: Extract) -> str:
+    """Tell a recording's copy under another name, also through the rounding of an ASC file."""
+    if "has_words" in extract.trials or extract.fixations.empty:
+        return extract.sha256
+    return table_hash(np.floor(extract.fixations[["start"]]).assign(word=extract.fixations["word"]))
 
 
 class _Gatherer:
@@ -101,6 +110,7 @@ class _Gatherer:
         for table in (extract.trials, extract.labels):
             for name in {"participant", "document"}.intersection(table):
                 table[name] = table[name].str.normalize("NFC")
+        self.whole.examples = self.whole.examples or extract.examples
         self._waiting.append(extract)
         self._waiting_fixations += len(extract.fixations)
         if self._waiting_fixations >= BATCH_FIXATIONS:

@@ -70,17 +70,21 @@ class Layouts:
         self.file_hashes: dict[str, str] = {}
         self._source, self._faults = source, faults
         self._used: list[_Arranged] = []
-        self._of_document: dict[str, int] = {}
-        table = source.boxes
-        self._listed = {} if table is None else table.groupby("document", sort=False).indices
+        self._of_document: dict[Hashable, int] = {}
+        table = pd.DataFrame({"document": []}) if source.boxes is None else source.boxes
+        self._table, self._is_per_reader = table, "participant" in table
+        keys = ["document", "participant"] if self._is_per_reader else "document"
+        self._listed = table.groupby(keys, sort=False).indices
 
     def boxes(self, layout: int) -> pd.DataFrame:
         return self._used[layout].boxes
 
-    def of_trial(self, document: str | None, area_texts: Sequence[str]) -> int:
+    def of_trial(self, document: str | None, participant: str, area_texts: Sequence[str]) -> int:
         """Return the layout from the study's table or from the trial's own messages."""
-        if self._source.boxes_come_first and document in self._listed:
-            return self.of_document(document)
+        if self._source.boxes_come_first:
+            layout = self.of_document(document, participant)
+            if layout != NO_LAYOUT:
+                return layout
         if found := _remembered.get(messages := tuple(area_texts)):
             return self._use(found)
         areas, files = areas_in_messages(
@@ -89,18 +93,19 @@ class Layouts:
         self.file_messages |= dict.fromkeys(filter(_AREA_FILE.match, messages))
         self.file_hashes |= _hashes(files)
         if areas.empty:
-            return self.of_document(document)
+            return self.of_document(document, participant)
         arranged = _arranged(areas)
         return self._use(arranged if files else _remember(messages, arranged))
 
-    def of_document(self, document: str | None) -> int:
+    def of_document(self, document: str | None, participant: str) -> int:
         """Return the layout that the study's table gives a document."""
-        if self._source.boxes is None or document is None or document not in self._listed:
+        key = (document, participant) if self._is_per_reader else document
+        if key not in self._listed or "left" not in self._table:
             return NO_LAYOUT
-        if document not in self._of_document:
-            areas = self._source.boxes.iloc[self._listed[document]]
-            self._of_document[document] = self._use(_arranged(areas))
-        return self._of_document[document]
+        if key not in self._of_document:
+            areas = self._table.iloc[self._listed[key]].drop(columns="participant", errors="ignore")
+            self._of_document[key] = self._use(_arranged(areas))
+        return self._of_document[key]
 
     def _use(self, arranged: _Arranged) -> int:
         for doubt in arranged.doubts:
@@ -121,7 +126,13 @@ class Layouts:
         page = fixations["page"][rows]
         if len(pages) == 1 and (page == page[:1]).all():
             page = np.full_like(page, next(iter(pages)))
-        if stray := sorted(set(np.unique(page).tolist()) - set(pages)):
+        shown = set(np.unique(page).tolist())
+        if 0 in shown - set(pages) and max(pages) not in shown:
+            raise InputError(
+                f"it shows the pages {min(shown)} to {max(shown)}, but the boxes lie on pages "
+                f"{min(pages)} to {max(pages)}. Number both alike, from 1 in each document."
+            )
+        if stray := sorted(shown - set(pages)):
             self._faults.warning(
                 f"{self._source.path}: some fixations are on page {stray[0]}, which has no boxes. "
                 "They count as off the text. Pages are numbered from 1 in each document."

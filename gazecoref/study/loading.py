@@ -17,7 +17,7 @@ from gazecoref.study.choosing_trials import choose_trials, trial_names
 from gazecoref.study.faults import Faults, counted, some
 from gazecoref.study.finding_files import natural_order, recording_files
 from gazecoref.study.gathering import Gathered, gather
-from gazecoref.study.reading_files import box_file, read_sources, sources_of
+from gazecoref.study.reading_files import box_file, read_sources, sources_of, study_boxes
 from gazecoref.study.shown_texts import ShownText, shown_texts
 from gazecoref.study.study_file import Study
 
@@ -71,8 +71,8 @@ def load(study: Study, cache: Cache, *, jobs: int = 1, scheduler: str | None = N
         if path := study.path(settings.measures.regions):
             loaded.regions = read_region_table(path)
     with faults.gathering():
-        files = recording_files(study.file, settings.recordings, inputs, faults)
-        sources = sources_of(study, sorted(files, key=_reading_order))
+        files = recording_files(study.file, settings.recordings, inputs, faults, settings.columns)
+        sources = sources_of(study, sorted(files, key=_reading_order), study_boxes(study))
         extracts = read_sources(sources, cache, jobs=jobs, scheduler=scheduler)
         loaded.gathered = gather(sources, extracts, settings.cleaning, faults)
         if len(loaded.gathered.trials):
@@ -147,7 +147,7 @@ def _check_gaze(loaded: LoadedStudy) -> None:
             f"({trial_names(astray)}). Check their boxes and onsets, or set max_off_text under "
             "[exclusion]."
         )
-    if len(loaded.sources - {"table"} | ({"eyelink"} if "table" in loaded.sources else set())) > 1:
+    if len({"eyelink" if kind == "table" else kind for kind in loaded.sources}) > 1:
         faults.error(
             f"{loaded.study.file}: mixes gaze of several kinds ({some(sorted(loaded.sources))}), "
             "whose counts mean different things. Narrow `recordings` to one kind."

@@ -3,13 +3,17 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+
+import pandas as pd
 
 from gazecoref.errors import InputError
 from gazecoref.io.box_tables import read_box_table
 from gazecoref.io.recordings import is_recording
 from gazecoref.io.source import format_stem
+from gazecoref.io.tables import MissingColumnError
 from gazecoref.parallel import map_tasks
 from gazecoref.study.cache import Cache, file_hash, key_of, table_hash
 from gazecoref.study.extract import Extract, Source
@@ -20,6 +24,7 @@ from gazecoref.study.layouts import area_hashes
 from gazecoref.study.study_file import Study
 
 STIMULUS_BOXES = Path("stimuli", "boxes.csv")
+_TRIAL_KEYS = ("participant", "document")
 # Settings that only later steps read. Any other, also one added later, has files read again.
 _LATER_SETTINGS = {
     **dict.fromkeys(("texts", "recordings", "task", "annotations", "cleaning", "exclusion"), True),
@@ -35,10 +40,22 @@ def box_file(study: Study) -> Path | None:
     return study.path(study.settings.boxes) or (written if written.is_file() else None)
 
 
-def sources_of(study: Study, files: Sequence[Path]) -> list[Source]:
-    settings, boxes = study.settings, None
-    if path := box_file(study):
-        boxes = read_box_table(path, columns=settings.box_columns if settings.boxes else {})
+def study_boxes(study: Study) -> pd.DataFrame | None:
+    """Read the study's table of boxes, if it has one."""
+    settings, path = study.settings, box_file(study)
+    if path is None or settings.boxes is None:
+        return path and read_box_table(path)
+    # Data Viewer's two reports of a study share their trial variables.
+    if shared := {key: own for key, own in settings.columns.items() if key in _TRIAL_KEYS}:
+        with suppress(MissingColumnError):
+            return read_box_table(path, columns=shared | settings.box_columns)
+    return read_box_table(
+        path, columns=settings.box_columns, document_per_trial=settings.texts is None
+    )
+
+
+def sources_of(study: Study, files: Sequence[Path], boxes: pd.DataFrame | None) -> list[Source]:
+    settings = study.settings
     # Workers need not share this process's working folder.
     paths = [Path(os.path.abspath(file)) for file in files]  # noqa: PTH100
     root = os.path.commonpath([path.parent for path in paths])
@@ -52,6 +69,7 @@ def sources_of(study: Study, files: Sequence[Path]) -> list[Source]:
             boxes,
             boxes_come_first=settings.boxes is not None,
             area_folder=folder and folder.absolute(),
+            has_texts=settings.texts is not None,
         )
         for path in paths
     ]

@@ -4,7 +4,9 @@ New files are written aside. Then the old set moves out, and only then does the 
 so the two never mix. A swap that was cut short is undone, at once or by the next run.
 """
 
+import errno
 import json
+import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -17,6 +19,7 @@ from gazecoref.io.output import refuse_overwriting, write_text
 
 PROVENANCE = "provenance.json"
 WORK_FOLDER = ".gazecoref"
+_NO_ROOM = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 
 
 def result_files(folder: Path) -> set[str]:
@@ -56,7 +59,16 @@ class ResultsFolder:
             ) from error
         with lock:
             self._undo()
-            yield
+            try:
+                yield
+            except OSError as error:
+                if error.errno not in _NO_ROOM:
+                    raise
+                raise OSError(
+                    error.errno,
+                    f"{self.path}: no room for the results ({os.strerror(error.errno)}). Earlier "
+                    "ones are unchanged. Free some space, or choose another --out.",
+                ) from error
 
     @contextmanager
     def replacing(self, inputs: Iterable[Path]) -> Iterator[Path]:

@@ -46,10 +46,7 @@ def check(study: StrPath, out: StrPath | None = None, *, jobs: int = 1) -> Study
     with _results(settings, out, write=out is not None) as (folder, cache):
         loaded = load(settings, cache, jobs=jobs)
         if settings.settings.texts:
-            from gazecoref.study.benchmarking import load_resolvers, study_models
-
-            with loaded.faults.gathering():
-                load_resolvers([m for m in study_models(settings, None) if isinstance(m, Path)])
+            _check_for_a_run(loaded)
         result = StudyResult(
             {"faults": loaded.faults.table()}, warnings=loaded.faults.messages("warning")
         )
@@ -127,6 +124,16 @@ def run(
         return _finish("run", loaded, result, folder)
 
 
+def _check_for_a_run(loaded: LoadedStudy) -> None:
+    from gazecoref.study.benchmarking import load_resolvers, refuse_without_windows, study_models
+
+    with loaded.faults.gathering():
+        if not loaded.faults.messages("error"):
+            refuse_without_windows(loaded.study, trial_tables(loaded)[1])
+    with loaded.faults.gathering():
+        load_resolvers([m for m in study_models(loaded.study, None) if isinstance(m, Path)])
+
+
 @contextmanager
 def _results(
     study: Study, out: StrPath | None, *, write: bool
@@ -188,8 +195,7 @@ def _finish(
     result.warnings = loaded.faults.messages("warning")
     if folder:
         write_results(command, loaded, result, folder)
-        if command == "run":
-            Cache(folder.cache).keep_only(loaded.gathered.cache_keys)
+        Cache(folder.cache).keep_only(loaded.gathered.cache_keys, with_benchmark=command == "run")
     for message in result.warnings:
         warnings.warn(message, InputWarning, stacklevel=3)
     return result

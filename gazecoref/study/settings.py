@@ -43,12 +43,16 @@ def _with_group(*groups: str) -> AfterValidator:
     return AfterValidator(checked)
 
 
+def _names_a_group(pattern: str) -> str:
+    if not re.compile(pattern).groupindex:
+        raise ValueError("needs a group that names the variable: (?P<condition>...)")
+    return pattern
+
+
 FilePath = Annotated[str, AfterValidator(_path)]
-FilePatterns = Annotated[
-    tuple[FilePath, ...],
-    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
-    Field(min_length=1),
-]
+_ONE_OR_SEVERAL = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+FilePatterns = Annotated[tuple[FilePath, ...], _ONE_OR_SEVERAL, Field(min_length=1)]
+_VariablePattern = Annotated[str, _with_group(), AfterValidator(_names_a_group)]
 
 
 class _Table(BaseModel):
@@ -58,7 +62,7 @@ class _Table(BaseModel):
 class MessageSettings(_Table):
     """Regular expressions for a lab's messages. They are searched for after the time offset."""
 
-    document: Annotated[str, _with_group("document")] = r"!V TRIAL_VAR document (?P<document>\S+)"
+    document: Annotated[str, _with_group("document")] = r"!V TRIAL_VAR document (?P<document>\S.*)"
     annotation: Annotated[str, _with_group("mention")] = (
         r"ANNOTATE m(?P<mention>\d+) (?P<chain>\S+)"
     )
@@ -69,6 +73,7 @@ class MessageSettings(_Table):
     )
     trial_start: Annotated[str, _with_group()] | None = None
     trial_end: Annotated[str, _with_group()] | None = None
+    variables: Annotated[tuple[_VariablePattern, ...], _ONE_OR_SEVERAL] = ()
 
     def is_default(self, name: str) -> bool:
         return bool(getattr(self, name) == MessageSettings.model_fields[name].default)

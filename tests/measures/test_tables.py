@@ -220,7 +220,8 @@ def test_a_data_viewer_report_without_durations(saved):
         "01\t4\tLEFT\t230\t408\t[ 4, 395]\t.\t12\t.\n"
     )
 
-    fixations = read_fixation_table(saved(report), columns={"document": "ITEM"})
+    with pytest.warns(InputWarning, match="1 fixations lie in several areas"):
+        fixations = read_fixation_table(saved(report), columns={"document": "ITEM"})
 
     # The spans are multiples of 2 ms, so each fixation lasts one such sample longer.
     assert {name: plain(column) for name, column in fixations.items()} == {
