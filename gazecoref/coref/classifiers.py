@@ -19,7 +19,7 @@ Matrix = NDArray[np.float32]
 Labels = NDArray[np.bool_]
 Arrays = Mapping[str, NDArray[Any]]
 
-_KERNEL_CELLS = 1 << 18  # Small enough to stay in the processor's cache.
+_KERNEL_ROWS = 128  # Few enough for their kernel values to stay in the processor's cache.
 
 
 @dataclass
@@ -47,7 +47,7 @@ class Classifier(ABC):
         return features @ self.arrays_["weights"] + self.arrays_["bias"]
 
 
-def _linear(weights: NDArray[np.floating], bias: float) -> Arrays:
+def _linear(weights: NDArray[Any], bias: float) -> Arrays:
     return {"weights": weights.astype(np.float32), "bias": np.array(bias, np.float32)}
 
 
@@ -101,10 +101,11 @@ class RbfSvm(Classifier):
         weights = (self.arrays_["weights"] * np.exp(-gamma * vectors.sum(axis=1))).astype("f4")
         scaled = np.ascontiguousarray(vectors.T, np.float32) * np.float32(2 * gamma)
         sums = np.empty(len(features), np.float32)
-        step = max(_KERNEL_CELLS // len(vectors), 256)
-        for start in range(0, len(features), step):
-            kernel = features[start : start + step] @ scaled
-            sums[start : start + step] = np.exp(kernel, out=kernel) @ weights
+        for start in range(0, len(features), _KERNEL_ROWS):
+            rows = features[start : start + _KERNEL_ROWS]
+            used = rows.any(axis=0)
+            kernel = rows[:, used] @ scaled[used]
+            sums[start : start + _KERNEL_ROWS] = np.exp(kernel, out=kernel) @ weights
         return sums * np.exp(-gamma * features.sum(axis=1)) + self.arrays_["bias"]
 
 
@@ -135,6 +136,7 @@ class Network(Classifier):
 
     def fit_library(self, features: Matrix, labels: Labels) -> Any:
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")  # Else it reports on absent GPUs.
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # Its sums have no fixed order.
         keras = import_extra("keras", extra="train", purpose="Training the network")
         keras.utils.set_random_seed(self.random_state)
         model = keras.Sequential(

@@ -121,7 +121,7 @@ def fit_encoder(
     samples: Sequence[tuple[str, Attributes, PairTable]],
     min_count: int,
 ) -> Encoder:
-    """Learn the labels and the combinations from documents' names, mention features and sampled pairs."""
+    """Learn labels and combinations from each document's name, mention features and pairs."""
     used = sorted({name[2:] for text in templates for name in text.split() if "." in name})
     vocabulary = {}
     for name in used:

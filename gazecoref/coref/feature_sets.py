@@ -13,6 +13,7 @@ def _crossed(text: str, contexts: Sequence[str]) -> list[str]:
     return [" ".join(dict.fromkeys(names)) for names in joined]
 
 
+# Soon et al.'s twelve: `a.definiteness` holds two of them, and `a.kind c.kind` "both are names".
 _SOON = _listed(
     """sentences, c.kind, a.kind, same_string, a.definiteness, number_agrees, noun_class_agrees,
     gender_agrees, a.kind c.kind, alias, apposition"""
@@ -27,7 +28,8 @@ _SURFACE = _crossed(
 
 _COMPACT = _listed(
     """a.shape, c.type, match, distance, sentences, syntax, agreeing_rank, lone_rank, head_rank,
-    sure_rank, subject_rank, a.matched, c.matched, c.role, speaker, quotation, utters, voice_agrees"""
+    sure_rank, subject_rank, a.matched, c.matched, c.role, speaker, quotation, utters,
+    voice_agrees"""
 )
 
 # Few and far apart, since Naive Bayes counts the same evidence twice.
@@ -39,9 +41,9 @@ _BAYES = _listed(
 
 _STANDARD = _COMPACT + _listed(
     """a.match_earlier, c.match_later, c.match_earlier, a.match_later, c.definiteness, a.role,
-    a.sort, c.sort, a.length, c.length, a.modified, c.modified, a.reflexive, a.embedded, c.embedded,
-    a.clause, c.clause, a.place, c.place, c.earlier, c.later, a.earlier, c.position, tokens,
-    parallel, words, names, numerals, head_inside, same_text, gender_agrees, number_agrees,
+    a.sort, c.sort, a.length, c.length, a.modified, c.modified, a.reflexive, a.embedded,
+    c.embedded, a.clause, c.clause, a.place, c.place, c.earlier, c.later, a.earlier, c.position,
+    tokens, parallel, words, names, numerals, head_inside, same_text, gender_agrees, number_agrees,
     animacy_agrees, noun_class_agrees, agreeing_between, full_rank, lone_between, best_rank,
     voice_agrees, owners, said, agrees, a.relation, c.depth, a.later, c.governor_tag, c.gender,
     a.position"""
@@ -67,11 +69,11 @@ _RICH = [
         ["", "match a.kind"],
     ),
     *_crossed(
-        """a.shape, a.match_earlier, a.match_later, a.length, a.modified, a.role, a.earlier, a.later,
-        a.sort, a.position, a.embedded, a.before_tag, a.after_tag, a.relation, a.sentence_type,
-        c.shape, c.match_earlier, c.match_later, c.length, c.modified, c.earlier, c.later, c.sort,
-        c.position, c.embedded, c.place, c.clause, c.depth, c.relation, c.governor_tag,
-        c.sentence_type""",
+        """a.shape, a.match_earlier, a.match_later, a.length, a.modified, a.role, a.earlier,
+        a.later, a.sort, a.position, a.embedded, a.before_tag, a.after_tag, a.relation,
+        a.sentence_type, c.shape, c.match_earlier, c.match_later, c.length, c.modified, c.earlier,
+        c.later, c.sort, c.position, c.embedded, c.place, c.clause, c.depth, c.relation,
+        c.governor_tag, c.sentence_type""",
         ["a.family"],
     ),
     *_crossed(
@@ -86,33 +88,36 @@ _RICH = [
     ),
     *_crossed(_WORDS + ", a.governor, c.governor, c.preposition", ["a.kind"]),
     *_listed(
-        """a.pronoun c.relation, a.pronoun a.earlier, a.pronoun a.later, a.pronoun c.person c.kind, a.relation c.pronoun,
-        a.pronoun c.preposition, a.noun_class c.preposition, a.pronoun c.governor_tag c.role, a.pronoun a.quoted a.earlier,
-        a.pronoun a.after, a.pronoun a.governor, a.first c.family, parallel speaker a.pronoun,
-        a.number c.number a.pronoun c.type, a.type c.type, a.type c.sort, a.type c.gender c.number, a.sort c.sort c.kind,
-        a.reflexive syntax, a.role syntax a.kind, a.role c.role a.kind, a.type c.lemma,
-        a.lemma c.family, a.lemma same_head, sentences c.role a.family, a.matched c.matched a.kind,
-        a.shape a.matched, a.shape a.match_earlier, a.matched lone_rank a.shape,
-        a.matched sentences a.shape, a.matched agreeing_rank a.kind,
+        """a.pronoun c.relation, a.pronoun a.earlier, a.pronoun a.later, a.pronoun c.person c.kind,
+        a.relation c.pronoun, a.pronoun c.preposition, a.noun_class c.preposition,
+        a.pronoun c.governor_tag c.role, a.pronoun a.quoted a.earlier, a.pronoun a.after,
+        a.pronoun a.governor, a.first c.family, parallel speaker a.pronoun,
+        a.number c.number a.pronoun c.type, a.type c.type, a.type c.sort, a.type c.gender c.number,
+        a.sort c.sort c.kind, a.reflexive syntax, a.role syntax a.kind, a.role c.role a.kind,
+        a.type c.lemma, a.lemma c.family, a.lemma same_head, sentences c.role a.family,
+        a.matched c.matched a.kind, a.shape a.matched, a.shape a.match_earlier,
+        a.matched lone_rank a.shape, a.matched sentences a.shape, a.matched agreeing_rank a.kind,
         a.matched noun_class_agrees c.kind a.kind, sentences same_head a.type,
         head_rank agreeing_between a.family, head_rank lone_between a.family"""
     ),
 ]
 
+# What the rich ranker's second pass adds.
 ENTITY_TEMPLATES = [
     *_crossed(
         """entity_size, entity_total, entity_future, entity_latest, entity_full, entity_match,
-        entity_sentences, entity_syntax, entity_names, entity_numerals, entity_utters, entity_gender,
-        entity_number, entity_noun_class, entity_voice, entity_rank, entity_lone_rank,
-        entity_rank_between, entity_lone_rank_between, a.followers, c.opener""",
+        entity_sentences, entity_syntax, entity_names, entity_numerals, entity_utters,
+        entity_gender, entity_number, entity_noun_class, entity_voice, entity_rank,
+        entity_lone_rank, entity_rank_between, entity_lone_rank_between, a.followers, c.opener""",
         ["", "a.type"],
     ),
     *_crossed("a.followers, entity_total, entity_lone_rank, entity_rank", ["a.kind a.marking"]),
     *_listed(
         """a.followers a.shape, a.followers match, entity_total match, entity_total c.shape a.kind,
         a.followers entity_total a.kind, entity_total entity_sentences a.kind,
-        a.followers entity_lone_rank a.kind, entity_syntax a.reflexive, a.followers a.match_earlier,
-        a.pronoun entity_total c.sort, entity_future entity_size a.kind, entity_match match"""
+        a.followers entity_lone_rank a.kind, entity_syntax a.reflexive,
+        a.followers a.match_earlier, a.pronoun entity_total c.sort,
+        entity_future entity_size a.kind, entity_match match"""
     ),
 ]
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -126,7 +126,13 @@ class EstimatorResolver(FeatureResolver):
 
     def _score(self, codes: Codes, pairs: PairTable) -> NDArray[np.floating]:
         indicators = self.encoder.indicators(codes, pairs)
-        return np.concatenate([self._decide(matrix) for matrix in self._matrices(indicators)])
+        copies: slice | NDArray[np.intp] = slice(None)
+        if indicators.itemsize == 1:  # With few indicators, half of all pairs repeat another.
+            rows = np.ascontiguousarray(indicators.T).view(f"V{len(indicators)}").ravel()
+            _, distinct, copies = np.unique(rows, return_index=True, return_inverse=True)
+            indicators = indicators[:, distinct]
+        scores = [self._decide(matrix) for matrix in self._matrices(indicators)]
+        return np.concatenate(scores)[copies]
 
     def _matrices(self, indicators: NDArray[np.integer]) -> Iterator[NDArray[np.float32]]:
         for start in range(0, indicators.shape[1], _MATRIX_ROWS):
@@ -149,12 +155,14 @@ def load_model(model: StrPath | Resolver, *, lexicon: Lexicon | None = None) -> 
 
     A file's model is named by its stem. `lexicon` adds to the entries that it was trained with.
     """
+    if isinstance(model, FeatureResolver) and lexicon:
+        return replace(model, lexicon={**(model.lexicon or {}), **lexicon})
     if isinstance(model, Resolver):
         return model
     if model == "baseline":
         return Baseline()
     if model in MODEL_NAMES:
-        return _from_file(shipped_path(str(model)), lexicon)
+        return load_model(_from_file(shipped_path(str(model))), lexicon=lexicon)
     if not Path(model).is_file():
         raise InputError(
             f"{model}: is neither a file nor a model's name. "
@@ -164,14 +172,14 @@ def load_model(model: StrPath | Resolver, *, lexicon: Lexicon | None = None) -> 
         from gazecoref.coref.outside import read_pair_scores
 
         return read_pair_scores(model)
-    return _from_file(model, lexicon)
+    return load_model(_from_file(model), lexicon=lexicon)
 
 
 def _encoder(settings: Mapping[str, Any], known: NDArray[np.int32]) -> Encoder:
     return Encoder(settings["templates"], settings["vocabulary"], known)
 
 
-def _from_file(path: StrPath, lexicon: Lexicon | None) -> FeatureResolver:
+def _from_file(path: StrPath) -> FeatureResolver:
     kind, settings, arrays = read_model(path)
     if kind not in MODEL_NAMES:
         raise InputError(
@@ -183,7 +191,7 @@ def _from_file(path: StrPath, lexicon: Lexicon | None) -> FeatureResolver:
             "name": format_stem(path),
             "encoder": _encoder(settings, arrays["known"]),
             "threshold": float(settings["threshold"]),
-            "lexicon": {**settings["lexicon"], **(lexicon or {})},
+            "lexicon": dict(settings["lexicon"]),
         }
         first_pass = None
         if "first" in settings:

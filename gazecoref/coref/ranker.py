@@ -51,7 +51,7 @@ def fit_weights(
         weights[width] = 0  # Unknown combinations weigh nothing.
         if step >= len(order) // 2:
             total += weights
-    return total[:width] / (len(order) - len(order) // 2)
+    return total[:width] / np.float32(len(order) - len(order) // 2)
 
 
 def loss_gradient(weights: NDArray[np.float32], choices: Choices) -> NDArray[np.float32]:

@@ -17,6 +17,10 @@ from gazecoref.io.source import StrPath, read_bytes
 
 FORMAT_VERSION = 1
 MAX_MODEL_BYTES = 512 << 20
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
+    *(KeyError, TypeError, ValueError, MemoryError),
+)
 WEIGHTS = Path(__file__).parent / "weights"
 
 
@@ -33,21 +37,22 @@ def write_model(model: StoredModel, path: StrPath) -> None:
     header = {"format": FORMAT_VERSION, "kind": model.kind, "settings": dict(model.settings)}
     arrays = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8), **model.arrays}
     with atomic_path(path) as scratch, scratch.open("wb") as stream:
-        np.savez_compressed(stream, allow_pickle=False, **arrays)
+        np.savez_compressed(stream, **arrays)  # type: ignore[arg-type]
 
 
 def read_model(path: StrPath) -> StoredModel:
     """Read a model file."""
     data = io.BytesIO(read_bytes(path, limit=MAX_MODEL_BYTES))
     try:
-        with np.lib.npyio.NpzFile(data, allow_pickle=False) as archive:
-            if sum(member.file_size for member in archive.zip.infolist()) > MAX_MODEL_BYTES:
+        with zipfile.ZipFile(data) as packed:
+            if sum(member.file_size for member in packed.infolist()) > MAX_MODEL_BYTES:
                 raise ValueError(f"it unpacks to over {MAX_MODEL_BYTES >> 20} MB")
+        with np.lib.npyio.NpzFile(data, allow_pickle=False) as archive:
             arrays = {name: np.asarray(archive[name]) for name in archive.files}
         header = json.loads(arrays.pop("header").tobytes())
         is_newer = header["format"] > FORMAT_VERSION
         model = StoredModel(str(header["kind"]), dict(header["settings"]), arrays)
-    except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError, MemoryError) as error:
+    except _DAMAGE as error:
         raise InputError(
             f"{path}: is not a gazecoref model, or is damaged ({error}). "
             "Give a file that `gazecoref train` wrote."

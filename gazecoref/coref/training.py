@@ -25,6 +25,8 @@ TRAINERS = {
     "naive-bayes": _RESOLVERS,
     "mlp": _RESOLVERS,
     "ranker": _RESOLVERS,
+    "pronoun": "gazecoref.coref.pronouns.fitting:fit_pronoun_model",
+    "pronoun-softmax": "gazecoref.coref.pronouns.fitting:fit_pronoun_model",
 }
 HELD_OUT_SHARE = 0.15
 

@@ -1,0 +1,164 @@
+"""Accuracy and speed of the resolvers. Needs the extras `train` and `parse`.
+
+python -m benchmarks.resolvers [accuracy] [features] [litbank] [speed]
+"""
+
+import sys
+import tempfile
+import warnings
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+import gazecoref
+from benchmarks.timing import SHARED, cpu_seconds, print_rows, process_usage
+from gazecoref.coref import sampling
+from gazecoref.coref.classifiers import CLASSIFIERS
+from gazecoref.coref.features import DocumentFeatures
+from gazecoref.coref.models import MODEL_NAMES, load_model
+from gazecoref.coref.parsing import ensure_parsed
+from gazecoref.coref.thresholds import conll_score
+from gazecoref.coref.variants import reparsed
+from gazecoref.document import Document, Mention
+from gazecoref.io.conllu import write_conllu
+from gazecoref.io.texts import read_documents
+
+GUM = SHARED / "data" / "gum"
+LITBANK = SHARED / "data" / "litbank"
+LONG_DOCUMENT_MENTIONS = 5_000
+
+
+@cache
+def gum(split):
+    return read_documents(GUM / split)
+
+
+def gum_train(*, commercial):
+    licences = pd.read_csv(GUM / "licences.tsv", sep="\t", index_col="document")["class"]
+    return [d for d in gum("train") if (licences[d.name] != "non-commercial") == commercial]
+
+
+def points(resolver, documents):
+    return f"{conll_score(resolver, documents):.1f}"
+
+
+def accuracy():
+    """The shipped weights."""
+    sets = {
+        "dev": gum("dev"),
+        "test": gum("test"),
+        "test, parsed by spaCy": [reparsed(document) for document in gum("test")],
+        "five unseen genres": gum_train(commercial=False),
+        "dev with singletons": gum("dev-full"),
+    }
+    models = [load_model(name) for name in (*MODEL_NAMES[::-1], "baseline")]
+    rows = [[model.name, *(points(model, part) for part in sets.values())] for model in models]
+    print_rows(["model", *sets], rows)
+
+
+def features():
+    """Other feature sets, trained on the gold parses alone."""
+    rows = []
+    for name, chosen in [("ranker", "surface"), ("ranker", "soon"), ("naive-bayes", "soon")]:
+        trained = gazecoref.train(gum_train(commercial=True), name, dev=gum("dev"), features=chosen)
+        rows.append([name, chosen, points(trained.model, gum("test"))])
+    print_rows(["model", "features", "test"], rows)
+
+
+def litbank():
+    """The ranker on the ten published folds; the test folds are scored as one corpus."""
+    files = sorted((LITBANK / "conll").glob("*.conll"))
+    books = dict(zip((f.stem for f in files), ensure_parsed(read_documents(files)), strict=True))
+
+    def part(fold, name):
+        ids = (fold / f"{name}.ids").read_text(encoding="utf-8").split()
+        return [books[Path(file).stem] for file in ids]
+
+    fitted = {}
+    for fold in sorted((LITBANK / "splits").iterdir()):
+        model = gazecoref.train(part(fold, "train"), "ranker", dev=part(fold, "dev")).model
+        fitted |= {document.name: model for document in part(fold, "test")}
+
+    class ByFold:
+        linking = "best"
+
+        def score_pairs(self, document):
+            return fitted[document.name].score_pairs(document)
+
+    models = {
+        "ranker, trained on the folds": ByFold(),
+        "ranker, as shipped": load_model("ranker"),
+        "baseline": load_model("baseline"),
+    }
+    rows = [[name, points(model, list(books.values()))] for name, model in models.items()]
+    print_rows(["model", "LitBank"], rows)
+
+
+def speed():
+    print_rows(["model", "svm_predict, s", "ours, s", "ratio"], [*_against_libsvm()])
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch:
+        long = Path(scratch, "long.conllu")
+        write_conllu(_long_document(), long)
+        jobs = {
+            "all of OntoGUM": [GUM / split for split in ("train", "dev", "test")],
+            f"{LONG_DOCUMENT_MENTIONS:,} mentions": [long],
+        }
+        for job, files in jobs.items():
+            for model in MODEL_NAMES:
+                command = ["-m", "gazecoref", "resolve", *files, "--model", model]
+                usage = process_usage(sys.executable, *command, "--out", Path(scratch, "out"))
+                rows.append([job, model, usage.cpu_seconds, round(usage.peak_megabytes)])
+    print_rows(["gazecoref resolve", "model", "CPU, s", "peak MB"], rows)
+
+
+def _against_libsvm():
+    from libsvm.svmutil import svm_predict
+
+    random = np.random.default_rng(0)
+    texts = [sampling.Labelled("", DocumentFeatures(d), np.array(d.chains)) for d in gum("dev")]
+    samples = [sampling.draw(text, sampling.for_closest_first, random) for text in texts]
+    labels = np.concatenate([sample.coreferent for sample in samples])
+    fit, test = np.split(random.permutation(len(labels))[:12_000], [8_000])
+    for name in ("svm-rbf", "svm-linear"):
+        encoder = load_model(name).encoder
+        indicators = [
+            encoder.indicators(encoder.label_codes(text.features.attributes), sample.pairs)
+            for text, sample in zip(texts, samples, strict=True)
+        ]
+        matrix = encoder.matrix(np.hstack(indicators))
+        ours = CLASSIFIERS[name]()
+        theirs = ours.fit_library(matrix[fit], labels[fit])
+        ours.arrays_ = ours.export(theirs, matrix[fit])
+        dense, rows = matrix[test], sparse.csr_matrix(matrix[test], dtype=np.float64)
+        slow = cpu_seconds(lambda: svm_predict([], rows, theirs, "-q"), 1)  # noqa: B023
+        fast = cpu_seconds(lambda: ours.decision_function(dense))  # noqa: B023
+        yield [name, slow, fast, round(slow / fast)]
+
+
+def _long_document():
+    tokens, mentions = [], []
+    for document in gum("train"):
+        if len(mentions) >= LONG_DOCUMENT_MENTIONS:
+            break
+        offset, sentences = len(tokens), tokens[-1].sentence + 1 if tokens else 0
+        mentions += [Mention(first + offset, last + offset) for first, last in document.mentions]
+        tokens += [
+            t._replace(sentence=t.sentence + sentences, head=t.head + offset * (t.head >= 0))
+            for t in document.tokens
+        ]
+    whole = Document("long", tuple(tokens))
+    return replace(whole, mentions=tuple(mentions[:LONG_DOCUMENT_MENTIONS]))
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", gazecoref.InputWarning)  # Seven spans are in two chains.
+    parts = {part.__name__: part for part in (accuracy, features, litbank, speed)}
+    with threadpool_limits(1):
+        for name in sys.argv[1:] or parts:
+            parts[name]()

@@ -1,0 +1,64 @@
+"""Each classifier is really trained by its library, and our arrays must predict the same."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.special import logsumexp
+
+from gazecoref.coref import ranker
+from gazecoref.coref.classifiers import CLASSIFIERS
+
+RANDOM = np.random.default_rng(0)
+FEATURES = (RANDOM.random((700, 20)) < 0.3).astype(np.float32)
+LABELS = FEATURES[:, :3].sum(axis=1) + RANDOM.normal(0, 0.3, 700) > 1.5
+
+
+def library_scores(name, fitted, features):
+    if name == "mlp":
+        return np.asarray(fitted(features))[:, 0]
+    if name == "naive-bayes":
+        return np.diff(fitted.predict_log_proba(features))[:, 0]
+    from libsvm.svmutil import svm_predict
+
+    classes, _, values = svm_predict([], sparse.csr_matrix(features, dtype=float), fitted, "-q")
+    assert np.array_equal(np.sign(values)[:, 0], classes)
+    return np.ravel(values)
+
+
+# libsvm orders its classes by the first row, so both orders are tried.
+@pytest.mark.parametrize(
+    ("name", "first_label"),
+    [*((name, False) for name in CLASSIFIERS), ("svm-rbf", True), ("svm-linear", True)],
+)
+def test_arrays_predict_what_the_library_predicts(name, first_label):
+    order = np.roll(np.arange(400), -np.argmax(LABELS == first_label))  # noqa: SIM300
+    classifier = CLASSIFIERS[name](random_state=1)
+    fitted = classifier.fit_library(FEATURES[order], LABELS[order])
+    classifier.arrays_ = classifier.export(fitted, FEATURES[order])
+    scores = classifier.decision_function(FEATURES[400:])
+
+    assert scores == pytest.approx(library_scores(name, fitted, FEATURES[400:]), abs=2e-4)
+    assert scores[LABELS[400:]].mean() > scores[~LABELS[400:]].mean()
+
+
+def test_the_rankers_gradient_is_that_of_the_softmax_margin_loss():
+    anaphor = np.array([1, 2, 2, 3, 3, 3])
+    correct = np.array([False, True, False, True, False, True])
+    indicators = np.random.default_rng(1).integers(0, 5, (3, 6))
+    log_weight = np.log([1, 1, 2, 1, 1, 3], dtype=np.float32)
+
+    def loss(weights):
+        scores, total = weights[indicators].sum(axis=0) + log_weight, 0
+        for mention in (1, 2, 3):
+            own, right = scores[anaphor == mention], correct[anaphor == mention]
+            if right.any():
+                costed = [*own + ranker.WRONG_LINK_COST * ~right, ranker.FALSE_NEW_COST]
+                total += logsumexp(costed) - logsumexp(own[right])
+            else:
+                total += logsumexp([*own + ranker.FALSE_ANAPHOR_COST, 0])
+        return total
+
+    weights = np.array([0.3, -0.2, 0.1, -0.5, 0.4], np.float32)
+    slopes = [(loss(weights + step) - loss(weights - step)) / 2e-4 for step in np.eye(5) * 1e-4]
+    choices = ranker.Choices(indicators, anaphor, correct, log_weight)
+    assert ranker.loss_gradient(weights, choices) == pytest.approx(slopes, abs=1e-4)

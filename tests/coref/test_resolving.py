@@ -1,0 +1,192 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gazecoref
+from gazecoref import InputError, InputWarning
+from gazecoref.coref.models import MODEL_NAMES, load_model
+from gazecoref.coref.outside import read_pair_scores
+from gazecoref.coref.store import WEIGHTS, StoredModel, read_model, shipped_path, write_model
+from gazecoref.coref.thresholds import conll_score
+from gazecoref.io.conllu import write_conllu
+from gazecoref.pairs import pair_count
+from tests.coref.corpus import STORIES, parsed
+from tests.support import FIXTURES, SHARED, cli, needs_shared
+
+GUM = SHARED / "data" / "gum"
+EVERY_MODEL = [*MODEL_NAMES, "baseline"]
+TEXT = parsed(
+    "Mary/PROPN/2/nsubj met/VERB/0/root John/PROPN/2/obj",
+    "She/PRON/2/nsubj thanked/VERB/0/root him/PRON/2/obj",
+    spans=[(0, 0), (2, 2), (3, 3), (5, 5)],
+)
+
+
+def test_the_table():
+    table = gazecoref.resolve(TEXT)
+    assert table["text"].tolist() == ["Mary", "John", "She", "him"]
+    assert table["first"].tolist() == [1, 3, 4, 6]
+    assert table["antecedent"].tolist() == [pd.NA, pd.NA, 1, 2]
+    assert table["chain"].tolist() == [1, 2, 1, 2]
+    assert (table["score"] > 0).tolist() == [False, False, True, True]
+
+
+def test_a_lexicon_changes_the_links():
+    table = gazecoref.resolve(TEXT, lexicon={"Mary": "male", "John": "female"})
+    assert table["chain"].tolist() == [1, 2, 2, 1]
+
+
+def test_the_baseline_joins_lemmas_and_pronoun_classes():
+    words = ["dogs/NOUN/0/root/dog", "she/PRON/0/root", "dog/NOUN/0/root", "her/PRON/0/root"]
+    document = parsed(*words, "he/PRON/0/root", spans=[(n, n) for n in range(5)])
+    assert gazecoref.resolve(document, "baseline")["chain"].tolist() == [1, 2, 1, 2, 3]
+
+
+@pytest.mark.parametrize("name", EVERY_MODEL)
+@pytest.mark.parametrize("mentions", [0, 1, 2])
+def test_texts_with_hardly_a_mention(name, mentions):
+    document = replace(TEXT, mentions=TEXT.mentions[:mentions])
+    assert load_model(name).score_pairs(document).shape == (pair_count(mentions),)
+
+
+def assert_blind_to_chains(model, document):
+    scores = model.score_pairs(document)
+    for chains in (None, tuple(99 - chain for chain in document.chains), document.chains[::-1]):
+        other = replace(document, chains=chains, metadata={}, origin=None, name="other")
+        assert np.array_equal(model.score_pairs(other), scores)
+
+
+@pytest.mark.parametrize("name", EVERY_MODEL)
+def test_renumbering_or_removing_chains_changes_no_score(name):
+    assert_blind_to_chains(load_model(name), STORIES[0])
+
+
+@needs_shared
+@pytest.mark.parametrize("name", EVERY_MODEL)
+def test_gold_entity_attributes_change_no_score(name):
+    (document,) = gazecoref.read_documents(GUM / "dev-full" / "GUM_bio_byron.conllu")
+    assert_blind_to_chains(load_model(name), document)
+
+
+@needs_shared
+def test_accuracy_on_ontogum_test():
+    documents = gazecoref.read_documents(GUM / "test")
+    floors = {"ranker": 81, "mlp": 76, "svm-rbf": 72, "svm-linear": 72, "naive-bayes": 68}
+    points = {name: conll_score(load_model(name), documents) for name in floors}
+    assert all(points[name] >= floor for name, floor in floors.items()), points
+
+
+def test_the_command_writes_a_file_per_input(tmp_path):
+    write_conllu(STORIES[:2], tmp_path / "two.conllu")
+    (tmp_path / "raw.txt").write_text("[Mary] met [John]. [She] thanked [him].", encoding="utf-8")
+    result = cli("resolve", tmp_path, "--out", tmp_path / "out")
+
+    assert result.exit_code == 0
+    assert gazecoref.read_documents(tmp_path / "out" / "raw.conllu")[0].chains == (1, 2, 1, 2)
+    written = gazecoref.read_documents(tmp_path / "out" / "two.conllu")
+    assert [(d.name, d.mentions) for d in written] == [(d.name, d.mentions) for d in STORIES[:2]]
+
+
+def test_inputs_are_never_overwritten(tmp_path):
+    write_conllu(TEXT, tmp_path / "text.conllu")
+    result = cli("resolve", tmp_path, "--out", tmp_path)
+    assert (result.exit_code, "would be overwritten" in result.stderr) == (1, True)
+
+
+def test_a_documents_name_cannot_leave_the_folder(tmp_path):
+    gazecoref.resolve(replace(TEXT, name="../up"), out=tmp_path / "out")
+    assert [path.parent.name for path in tmp_path.rglob("*.conllu")] == ["out"]
+
+
+def test_texts_without_mentions_are_reported():
+    bare = replace(TEXT, name="bare", mentions=())
+    with pytest.raises(InputError, match="no mentions are marked"):
+        gazecoref.resolve(bare)
+    with pytest.warns(InputWarning, match="1 of 2 documents"):
+        gazecoref.resolve([TEXT, bare])
+    with pytest.raises(InputError, match="2 documents are named 'text'"):
+        gazecoref.resolve([TEXT, TEXT])
+
+
+def test_predicting_needs_no_training_library():
+    script = (
+        "import sys; from gazecoref.coref.models import *; list(map(load_model, MODEL_NAMES)); "
+        "assert not {'keras', 'libsvm', 'sklearn', 'spacy'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_shipped_weights_are_small():
+    assert 0 < sum(path.stat().st_size for path in WEIGHTS.iterdir()) < 10_000_000
+
+
+@pytest.mark.parametrize("name", MODEL_NAMES)
+def test_version_1_files_still_resolve(name):
+    model = load_model(FIXTURES / "models" / f"{name}-v1.npz")
+    assert gazecoref.resolve(TEXT, model)["chain"].tolist() == [1, 2, 1, 2]
+
+
+def test_faulty_model_files_are_refused(tmp_path):
+    path, good = tmp_path / "model.npz", read_model(shipped_path("naive-bayes"))
+
+    def refused(message):
+        with pytest.raises(InputError, match=message):
+            load_model(path)
+
+    refused("neither a file nor a model's name")
+    path.write_bytes(shipped_path("naive-bayes").read_bytes()[:1000])
+    refused("is not a gazecoref model")
+    np.savez(path, header=np.array([{"format": 1}], dtype=object))
+    refused("is not a gazecoref model")
+    header = json.dumps({"format": 2, "kind": "ranker", "settings": {}})
+    np.savez(path, header=np.frombuffer(header.encode(), np.uint8))
+    refused("Upgrade gazecoref")
+    write_model(StoredModel("pronoun", {}, {}), path)
+    refused("does not build chains")
+    for weights in (np.zeros(3), good.arrays["weights"] * np.nan):
+        write_model(good._replace(arrays={**good.arrays, "weights": weights}), path)
+        refused("is damaged")
+
+
+def scores_file(tmp_path, rows, header="document,anaphor,candidate,score"):
+    (path := tmp_path / "theirs.csv").write_text(f"{header}\n{rows}\n", encoding="utf-8")
+    return path
+
+
+def test_outside_scores_resolve_like_our_own(tmp_path):
+    path = scores_file(tmp_path, "text,4,1,2.5\ntext,4,3,-3\ntext,3,2,0.1\ntext,3,2,0.1")
+    assert load_model(path).score_pairs(TEXT).tolist() == [-3, -3, 0.1, 2.5, -3, -3]
+    assert gazecoref.resolve(TEXT, path)["chain"].tolist() == [1, 2, 2, 1]
+
+
+def test_probabilities_corefer_above_a_half(tmp_path):
+    rows = "text,3,1,0.9\ntext,3,2,0.1"
+    with pytest.warns(InputWarning, match="read as probabilities"):
+        guessed = read_pair_scores(scores_file(tmp_path, rows))
+    named = read_pair_scores(scores_file(tmp_path, rows, "Document,Anaphor,Candidate,Probability"))
+    for model in (guessed, named):
+        assert gazecoref.resolve(TEXT, model)["chain"].tolist() == [1, 2, 1, 3]
+    lenient = read_pair_scores(scores_file(tmp_path, rows), threshold=0)
+    assert gazecoref.resolve(TEXT, lenient)["chain"].tolist() == [1, 2, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("text,1,3,2", "line 2: candidate is '3', but must be lower"),
+        ("text,3,0,2", "line 2: candidate is '0'"),
+        ("text,3,1,2\ntext,3,1,-2", "line 3.*another above"),
+        ("text,2,1,2\ntext,5,1,2", "line 3: anaphor is 5"),
+        ("other,2,1,2", "no row for the document 'text'"),
+        ("text,2,1,", "line 2: score is empty"),
+        ("", "no rows"),
+    ],
+)
+def test_faulty_outside_scores_are_refused(tmp_path, rows, message):
+    with pytest.raises(InputError, match=message):
+        read_pair_scores(scores_file(tmp_path, rows)).score_pairs(TEXT)

@@ -1,0 +1,114 @@
+import numpy as np
+import pytest
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+
+import gazecoref
+from gazecoref import InputError
+from gazecoref.coref.models import MODEL_NAMES, load_model
+from gazecoref.coref.store import read_model
+from gazecoref.coref.thresholds import choose_threshold, conll_score
+from gazecoref.coref.variants import reparsed, with_singletons
+from gazecoref.io.conllu import write_conllu
+from gazecoref.pairs import pair_numbers
+from tests.coref.corpus import STORIES, UNSEEN, parsed
+from tests.support import cli
+
+
+@pytest.mark.parametrize("name", MODEL_NAMES)
+def test_each_model_learns_and_survives_its_file(name, tmp_path):
+    trained = gazecoref.train(STORIES, name, out=tmp_path / "mine.npz")
+    loaded = load_model(tmp_path / "mine.npz")
+
+    assert trained.table.loc[0, ["documents", "dev_documents"]].tolist() == [17, 3]
+    assert conll_score(loaded, UNSEEN) > 90 > conll_score(load_model("baseline"), UNSEEN)
+    assert np.array_equal(loaded.score_pairs(UNSEEN[0]), trained.model.score_pairs(UNSEEN[0]))
+    assert (loaded.name, loaded.linking) == ("mine", "best" if name == "ranker" else "closest")
+
+
+@pytest.mark.parametrize(("name", "features"), [("ranker", "surface"), ("svm-linear", "soon")])
+def test_other_feature_sets(name, features):
+    trained = gazecoref.train(STORIES, name, features=features)
+    assert conll_score(trained.model, UNSEEN) > conll_score(load_model("baseline"), UNSEEN)
+
+
+@pytest.mark.parametrize("estimator", [LogisticRegression(), RandomForestClassifier(10)])
+def test_any_estimator_is_fitted_as_a_seeded_copy(estimator):
+    first, second = (gazecoref.train(STORIES, estimator).model for _ in range(2))
+    assert conll_score(first, UNSEEN) > 90
+    assert np.array_equal(first.score_pairs(UNSEEN[0]), second.score_pairs(UNSEEN[0]))
+    assert not hasattr(estimator, "classes_")
+
+
+def test_the_seed_alone_decides_the_file(tmp_path):
+    renumbered = [
+        type(d)(d.name, d.tokens, d.mentions, tuple(9 - chain for chain in d.chains))
+        for d in STORIES
+    ]
+    files = []
+    for number, (texts, seed) in enumerate([(STORIES, 1), (renumbered, 1), (STORIES, 2)]):
+        gazecoref.train(texts, out=tmp_path / f"{number}.npz", seed=seed)
+        files.append((tmp_path / f"{number}.npz").read_bytes())
+    assert files[0] == files[1] != files[2]
+
+
+def test_the_threshold_falls_between_the_true_and_the_false_pairs():
+    class Shifted:
+        linking = "closest"
+
+        def score_pairs(self, document):
+            chains = np.array([0, *document.chains])
+            anaphor, candidate = pair_numbers(len(document.mentions))
+            return 5.0 + 2 * (chains[anaphor] == chains[candidate])
+
+    threshold, points = choose_threshold(Shifted(), UNSEEN)
+    assert 5 < threshold < 7
+    assert points == pytest.approx(100)
+
+
+def test_the_command_keeps_its_lexicon_in_the_model(tmp_path):
+    write_conllu(STORIES, tmp_path / "train.conllu")
+    write_conllu(UNSEEN, tmp_path / "dev.conllu")
+    (tmp_path / "words.csv").write_text("word,gender\nQux,female\n", encoding="utf-8")
+    result = cli(
+        *("train", tmp_path / "train.conllu", "--dev", tmp_path / "dev.conllu"),
+        *("--model", "naive-bayes", "--lexicon", tmp_path / "words.csv", "--out", tmp_path / "m"),
+    )
+    assert result.exit_code == 0
+    assert "baseline_conll" in result.stdout
+    settings = read_model(tmp_path / "m").settings
+    assert settings["lexicon"] == {"qux": "female"}
+    assert (settings["training"]["documents"], settings["training"]["dev_documents"]) == (20, 5)
+
+
+@pytest.mark.parametrize(
+    ("texts", "options", "message"),
+    [
+        (STORIES, {"model": "svm"}, "The models are svm-rbf"),
+        (STORIES, {"model": "mlp", "features": "rich"}, "no feature set 'rich'"),
+        (STORIES, {"model": LogisticRegression(), "out": "m.npz"}, "Only named models"),
+        (STORIES, {"dev": STORIES[:1]}, "story0: is in both"),
+        (STORIES, {"lexicon": {"kim": "f"}}, "has the gender 'f'"),
+        (STORIES[:1] * 2, {}, "at least two documents"),
+        ([], {}, "No text"),
+        ([STORIES[0], STORIES[1].with_chains(None)], {}, "story1: its mentions have no chain ids"),
+        ([d.with_chains(range(16)) for d in STORIES], {}, "both mentions that corefer"),
+    ],
+)
+def test_refusals(texts, options, message):
+    with pytest.raises(InputError, match=message):
+        gazecoref.train(texts, **options)
+
+
+def test_an_input_is_never_overwritten(tmp_path):
+    write_conllu(STORIES, path := tmp_path / "train.conllu")
+    result = cli("train", path, "--out", path)
+    assert (result.exit_code, "would be overwritten" in result.stderr) == (1, True)
+
+
+def test_variants_keep_the_gold_chains_and_add_singletons():
+    words = "The old woman opened a window , and she smiled ."
+    sentence = " ".join(f"{word}/X/0/dep" for word in words.split())
+    marked = with_singletons(reparsed(parsed(sentence, spans=[(1, 2), (8, 8)], chains=[1, 1])))
+    assert [marked.span_text(span) for span in marked.mentions] == ["old woman", "a window", "she"]
+    assert marked.chains == (1, 2, 1)
