@@ -8,6 +8,8 @@ from typing import NamedTuple
 MAX_MENTIONS = 20_000
 MAX_NESTING = 50
 MAX_TOKENS = 500_000
+# Metadata that describes the chains, and is wrong of any others.
+CHAIN_METADATA = ("coreference", "salientEntities")
 
 
 class Token(NamedTuple):
@@ -44,6 +46,17 @@ def number_chains(ids: Iterable[Hashable]) -> tuple[int, ...]:
     """Number chain ids from 1 in order of appearance."""
     numbers: dict[Hashable, int] = {}
     return tuple(numbers.setdefault(chain, len(numbers) + 1) for chain in ids)
+
+
+def continuations(spans: Iterable[tuple[int, int]]) -> set[int]:
+    """Return the tokens that follow the first of some span. Spans come in order of their starts."""
+    inside: set[int] = set()
+    reached = 0
+    for first, last in spans:
+        if last > reached:
+            inside.update(range(max(first, reached) + 1, last + 1))
+            reached = last
+    return inside
 
 
 class Origin(NamedTuple):
@@ -89,19 +102,19 @@ class Document:
             for token in self.tokens[span.first : span.last + 1]
         ).strip()
 
-    def with_chains(self, chains: Sequence[Hashable] | None) -> "Document":
-        """Return the same text and mentions with other chains, or with none."""
+    def with_chains(self, chains: Sequence[Hashable] | None, *, credit: str = "") -> "Document":
+        """Return the same text and mentions with other chains, or with none.
+
+        What the metadata says of the old chains goes. `credit` says where the new ones come from.
+        """
+        metadata = {key: value for key, value in self.metadata.items() if key not in CHAIN_METADATA}
         return replace(
             self,
             chains=None if chains is None else number_chains(chains),
+            metadata=metadata | ({"coreference": credit} if credit else {}),
             origin=self.origin and self.origin._replace(coreference=None),
         )
 
     def continuations(self) -> set[int]:
         """Return the tokens that continue a mention, at which no sentence may start."""
-        inside: set[int] = set()
-        reached = 0
-        for first, last in self.mentions:
-            inside.update(range(max(first, reached) + 1, last + 1))
-            reached = max(reached, last)
-        return inside
+        return continuations(self.mentions)

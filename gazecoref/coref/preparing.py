@@ -24,6 +24,8 @@ def prepare(paths: Paths, out: StrPath, *, entities: bool = True, jobs: int = 1)
     A text with no mention marked becomes a `.txt` file of proposed mentions, to be corrected and
     prepared again. Without `entities`, texts that have a parse get no named entities.
     """
+    if Path(out).is_file():
+        raise InputError(f"{out}: is a file. Name a folder for the results.")
     files = text_files(paths)
     tasks = []
     for file, target in zip(files, output_paths(files, out), strict=True):
@@ -32,13 +34,19 @@ def prepare(paths: Paths, out: StrPath, *, entities: bool = True, jobs: int = 1)
     refuse_overwriting([target for _, target in tasks], files)
     work = [(documents, entities) for documents, _ in tasks]
     results = map_tasks(_annotate, work, description="Preparing", jobs=jobs)
-    rows = []
+    rows, corrected = [], []
     for documents, (given, target) in zip(results, tasks, strict=True):
-        if _unmarked(given):
-            _write_proposal(documents[0], target)
-        else:
+        if not _unmarked(given):
             write_conllu(documents, target)
+            _note_lack_of_mentions(documents, target)
+        elif not _write_proposal(documents[0], target):
+            corrected.append(str(target))
         rows += [_row(document, target, proposed=_unmarked(given)) for document in documents]
+    if corrected:
+        raise InputError(
+            f"{', '.join(corrected)}: exists and may hold your corrections, so no new proposal was "
+            "written. Prepare that file instead, or delete it to start again."
+        )
     return pd.DataFrame(rows).astype({"chains": "Int64"} if rows else {})
 
 
@@ -64,14 +72,21 @@ def _annotate(task: tuple[list[Document], bool]) -> list[Document]:
     return parsed
 
 
-def _write_proposal(document: Document, target: Path) -> None:
+def _write_proposal(document: Document, target: Path) -> bool:
+    """Write the file and return True, unless one is there that differs."""
     text = format_bracketed(document)
-    if target.exists() and read_text(target) != text:
-        raise InputError(
-            f"{target}: exists and may hold your corrections, so no new proposal was written. "
-            "Prepare that file instead, or delete it to start again."
-        )
+    if target.exists():
+        return read_text(target) == text
     write_text(text, target)
+    return True
+
+
+def _note_lack_of_mentions(documents: list[Document], target: Path) -> None:
+    if bare := [document.name for document in documents if not document.mentions]:
+        warn(
+            f"{target}: {len(bare)} document(s) have no mentions, first {bare[0]}. To have some "
+            "proposed, prepare each as a file of plain text."
+        )
 
 
 def _row(document: Document, target: Path, *, proposed: bool) -> dict[str, object]:

@@ -81,7 +81,8 @@ def _pair_documents(key: Texts, response: Texts) -> list[tuple[Document, Documen
 def _by_name(texts: Texts, role: str) -> dict[str, Document]:
     items = [texts] if isinstance(texts, str | os.PathLike | Document) else list(texts)
     documents = [item for item in items if isinstance(item, Document)]
-    documents += read_documents([item for item in items if not isinstance(item, Document)])
+    paths = [item for item in items if not isinstance(item, Document)]
+    documents += read_documents(paths, gold=role == "key")
     if not documents:
         raise InputError(f"The {role} has no documents. Give it at least one.")
     name, copies = Counter(document.name for document in documents).most_common(1)[0]

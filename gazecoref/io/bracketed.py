@@ -6,10 +6,15 @@ from collections.abc import Hashable
 
 from gazecoref.document import Document
 from gazecoref.errors import InputError
-from gazecoref.io.spans import build_document, check_limits
-from gazecoref.io.tokenising import guess_sentences, tokenise
+from gazecoref.io.spans import build_document, check_limits, warn
+from gazecoref.io.tokenising import tokenise
 
-_MARKUP = re.compile(r"\\(?P<literal>[][\\#])|(?P<open>\[)|\](?P<id>[0-9]*)(?:\\(?=[0-9]))?")
+# An id may be typed as a subscript. A backslash after it keeps it apart from the next word.
+_MARKUP = re.compile(
+    r"\\(?P<literal>[][\\#])|(?P<open>\[)"
+    r"|\](?:_?(?P<id>[0-9₀-₉]+))?(?:\\(?=\w)|(?=(?P<joined>\w)))?"
+)
+_SUBSCRIPTS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 _HEADER = re.compile(r"\s*# *(?:newdoc id|meta::(?P<key>[\w-]+)) *=(?P<value>.*)")
 _SPECIAL = re.compile(r"[][\\]")
 
@@ -30,9 +35,10 @@ def parse_bracketed(text: str, name: str, source: str | None = None) -> Document
             name = header["value"].strip() or name
     plain, marks = _strip_markup(text, position, source)
     tokens, spans = tokenise(plain, marks, source)
-    chained = any(isinstance(span.chain, str) for span in spans)
-    document = build_document(source, name, tokens, spans, chained=chained, metadata=metadata)
-    return guess_sentences(document)
+    chained = any(isinstance(chain, str) for *_, chain in spans)
+    return build_document(
+        source, name, tokens, spans, chained=chained, metadata=metadata, sentences_guessed=True
+    )
 
 
 def _strip_markup(
@@ -41,6 +47,7 @@ def _strip_markup(
     pieces: list[str] = []
     marks: list[tuple[int, int, Hashable]] = []
     opened: list[tuple[int, int]] = []
+    joined: list[int] = []
     length = 0
     for match in _MARKUP.finditer(text, position):
         pieces.append(text[position : match.start()] + (match["literal"] or ""))
@@ -52,10 +59,18 @@ def _strip_markup(
         elif not match["literal"]:
             if not opened:
                 raise _unmatched(text, match.start(), source)
-            chain = f"id{match['id'].lstrip('0')}" if match["id"] else len(marks)
+            chain = match["id"].translate(_SUBSCRIPTS).lstrip("0") if match["id"] else len(marks)
+            if match["joined"]:
+                joined.append(match.start())
             marks.append((opened.pop()[0], length, chain))
     if opened:
         raise _unmatched(text, opened[-1][1], source)
+    if joined:
+        warn(
+            f"{source}: {len(joined)} mention(s) end inside a word, first at "
+            f"{text[max(0, joined[0] - 20) : joined[0] + 10]!r}. Ids are digits, so the rest was "
+            "read as text. If that is meant, put \\ before it."
+        )
     return "".join([*pieces, text[position:]]), marks
 
 
@@ -82,7 +97,7 @@ def format_bracketed(document: Document) -> str:
         word = _SPECIAL.sub(r"\\\g<0>", token.form if token.surface is None else token.surface)
         if token.paragraph != paragraph:
             pieces[-1] = pieces[-1].rstrip() + "\n\n"
-        ambiguous = (after_bracket and re.match("[0-9]", word)) or (index == 0 and word[:1] == "#")
+        ambiguous = (after_bracket and re.match(r"\w", word)) or (index == 0 and word[:1] == "#")
         before = "[" * opening[index] or "\\" * bool(ambiguous)
         pieces.append(before + word + closing[index] + " " * token.space_after)
         paragraph, after_bracket = token.paragraph, bool(closing[index]) and not token.space_after

@@ -1,48 +1,64 @@
 """Reads CoNLL-2012 and its relatives: OntoNotes, LitBank, OntoGUM and the scorer's key files."""
 
 import re
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
+from operator import eq
 
-from gazecoref.document import MAX_TOKENS, Document, Token
+from gazecoref.document import Document
 from gazecoref.errors import InputError
-from gazecoref.io.spans import Brackets, build_document, check_limits
+from gazecoref.io.spans import Brackets, build_document, check_limits, make_tokens, split_lines
 from gazecoref.io.tokenising import guess_sentences, restore_text
 
-BEGIN = re.compile(r"^[ \t]*#[ \t]*begin document(.*)", re.IGNORECASE | re.MULTILINE)
 UNKNOWN_WORD = "_"
 
-_END = re.compile(r"#\s*end document", re.IGNORECASE)
+_BOUND = re.compile(r"#[ \t]*(?:begin document(?P<header>.*)|end document.*)", re.IGNORECASE)
+_ROW = re.compile(r"^[ \t\ufeff]*[^#\s\ufeff].*", re.MULTILINE)
+_HASH_AS_WORD = re.compile(r"\s*#\S*\s+(?:[-_]|\(\d[\d()|]*|\d+\)[\d()|]*)\s*")
 _PART = re.compile(r"\bpart\s+(\d{1,9})$", re.IGNORECASE)
 _BRACKET = re.compile(r"\((\w+)(\)?)|(\w+)\)|\||(.)")
+_ANY_BRACKET = re.compile(r"\(\w|\w\)")
 _ENTITY = re.compile(r"(?:\((\w+))?\*?(\))?")
-_BLANK = ("-", "_", "")
+_BLANK = {"-": "", "_": ""}
 _ONTONOTES_COLUMNS = 12
 
 
 def parse_conll(text: str, name: str, source: str) -> list[Document]:
     """Return a file's documents. Each part is one; part 2 of `x` is called `x_2`."""
     documents: list[Document] = []
-    reader = None if BEGIN.search(text) else _DocumentReader(source, name)
-    for number, line in enumerate(text.split("\n"), 1):
-        content = line.strip(" \t\ufeff")
-        if content[:1] != "#":
-            if reader:
-                reader.add_row(line if content else "", number)
-            elif content and (documents or "\t" in content):
-                raise InputError(
-                    f"{source}, line {number}: lies outside any document. "
-                    "Put it between '#begin document' and '#end document'."
-                )
-        elif begin := BEGIN.match(content):
-            if reader:
-                raise _never_ends(source, reader.name)
+    current, position, line = "", 0, 1
+    for bound in _BOUND.finditer(text):
+        if text[text.rfind("\n", 0, bound.start()) + 1 : bound.start()].strip(" \t\ufeff"):
+            continue
+        between = text[position : bound.start()]
+        if bound["header"] is not None:
+            if current:
+                raise _never_ends(source, current)
+            _refuse_rows(between, line, source, titles=not documents)
             unnamed = name + f"_{len(documents) + 1}" * bool(documents)
-            reader = _DocumentReader(source, _name(begin[1].strip(), unnamed))
-        elif reader and _END.match(content):
-            documents.append(reader.finish())
-            reader = None
-    if reader and BEGIN.search(text):
-        raise _never_ends(source, reader.name)
-    return [*documents, reader.finish()] if reader else documents
+            current = _name(bound["header"].strip(), unnamed)
+        elif current or not documents:
+            documents.append(_document(between, line, source, current or name))
+            current = ""
+        else:
+            _refuse_rows(between, line, source)
+        position, line = bound.end(), line + between.count("\n")
+    if current:
+        raise _never_ends(source, current)
+    if not documents:
+        return [_document(text, line, source, name)]
+    _refuse_rows(text[position:], line, source)
+    return documents
+
+
+def _refuse_rows(text: str, first_line: int, source: str, *, titles: bool = False) -> None:
+    for row in _ROW.finditer(text):
+        if not titles or "\t" in row[0].strip():
+            line = first_line + text.count("\n", 0, row.start())
+            raise InputError(
+                f"{source}, line {line}: lies outside any document. "
+                "Put it between '#begin document' and '#end document'."
+            )
 
 
 def _never_ends(source: str, name: str) -> InputError:
@@ -59,79 +75,109 @@ def _name(header: str, default: str) -> str:
     return f"{name}_{int(part[1])}" if part and int(part[1]) else name
 
 
-class _DocumentReader:
-    def __init__(self, source: str, name: str) -> None:
-        self.source, self.name = source, name
-        self.brackets = Brackets(source)
-        self.rows: list[list[str]] = []
-        self.sentences: list[int] = []
-        self.sentence = 0
+def _document(text: str, first_line: int, source: str, name: str) -> Document:
+    place = f"{source}, document {name}"
+    lines = split_lines(text, place)
+    kept = [at for at, line in enumerate(lines) if "#" not in line or not _is_comment(line)]
+    filled = [count for count, at in enumerate(kept) if lines[at].strip()]
+    check_limits(place, tokens=len(filled))
+    row_lines = [kept[count] for count in filled]
+    rows = [lines[at].split() for at in row_lines]
+    brackets = Brackets(source)
+    width = 0
+    for index, cells in enumerate(rows):
+        # OntoNotes' rows have a column for each predicate of their sentence.
+        if len(cells) != width and (width < _ONTONOTES_COLUMNS or len(cells) < _ONTONOTES_COLUMNS):
+            at = row_lines[index]
+            cells = rows[index] = _uneven_cells(lines[at], width)
+            if len(cells) < 2 or (width and _word_column(len(cells)) != _word_column(width)):
+                raise InputError(
+                    f"{source}, line {first_line + at}: has {len(cells)} column(s), which does not "
+                    "fit the format or the rows above. Give each row all columns, with - in empty "
+                    "ones."
+                )
+            width = len(cells)
+        if cells[-1] not in _BLANK:
+            at = row_lines[index]
+            if width < _ONTONOTES_COLUMNS or not _ends_empty(lines[at], cells[-1]):
+                _add_brackets(brackets, cells[-1], index, first_line + at)
+    spans = brackets.finish()
+    forms, spaces = restore_text(_words(rows))
+    breaks = [after > before + 1 for before, after in pairwise(filled)]
+    guessed = not any(breaks)
+    sentences = guess_sentences(forms, spaces, spans) if guessed else accumulate(breaks, initial=0)
+    tokens = make_tokens(forms, sentence=sentences, space_after=spaces, **_annotation(rows))
+    return build_document(source, name, tokens, spans, sentences_guessed=guessed)
 
-    def add_row(self, line: str, number: int) -> None:
-        if not line:
-            self.sentence = self.sentences[-1] + 1 if self.sentences else 0
-            return
-        cells = line.split()
-        if len(cells) < 3 and "\t\t" in line.strip():  # The word is an empty cell.
-            cells.insert(1, UNKNOWN_WORD)
-        index = len(self.rows)
-        if index >= MAX_TOKENS:
-            check_limits(f"{self.source}, line {number}", tokens=index + 1)
-        if cells and cells[-1] not in _BLANK:
-            self._add_brackets(cells, line, index, number)
-        if len(cells) < 2 or (index and _word_column(cells) != _word_column(self.rows[0])):
-            raise InputError(
-                f"{self.source}, line {number}: has {len(cells)} column(s), which does not fit "
-                "the format or the rows above. Give each row all columns, with - in empty ones."
-            )
-        self.rows.append(cells)
-        self.sentences.append(self.sentence)
 
-    def _add_brackets(self, cells: list[str], line: str, index: int, number: int) -> None:
-        found = _BRACKET.findall(cells[-1])
-        if any(stray for *_, stray in found):
-            if line.endswith("\t"):  # The last column is there, but empty.
-                cells.append("-")
-                return
+def _is_comment(line: str) -> bool:
+    return line.lstrip()[:1] == "#" and not _HASH_AS_WORD.fullmatch(line)
+
+
+def _uneven_cells(line: str, width: int) -> list[str]:
+    """Split a row whose cells may be empty or hold a space, below rows of `width` columns."""
+    cells = line.split()
+    ends_empty = _ends_empty(line, cells[-1])
+    if line.count("\t") + 1 == width and (ends_empty or line[-1] != "\t"):
+        return [cell.strip() or UNKNOWN_WORD for cell in line.split("\t")]
+    if len(cells) < 3 and "\t\t" in line.strip():
+        cells.insert(1, UNKNOWN_WORD)
+    return [*cells, "-"] if ends_empty and cells[-1] not in _BLANK else cells
+
+
+def _ends_empty(line: str, last_cell: str) -> bool:
+    """Whether a tab at the end starts an empty column of chains, and is not just left over."""
+    return line[-1] == "\t" and ("*" in last_cell or not _ANY_BRACKET.search(last_cell))
+
+
+def _add_brackets(brackets: Brackets, cell: str, token: int, line: int) -> None:
+    for bracket in _BRACKET.finditer(cell):
+        opening, closed, closing, stray = bracket.groups()
+        if stray:
             raise InputError(
-                f"{self.source}, line {number}: the last column is {cells[-1][:40]!r}. "
+                f"{brackets.source}, line {line}: the last column is {cell[:40]!r}. "
                 "It must hold the chains, as (3, 3) or (3), or - for none."
             )
-        for opening, closed, closing, _ in found:
-            if opening:
-                self.brackets.open(opening, index, number)
-            if closed or closing:
-                self.brackets.close(opening or closing, index, number)
+        if opening:
+            brackets.open(opening, token, line)
+        if closed or closing:
+            brackets.close(opening or closing, token, line)
 
-    def finish(self) -> Document:
-        column = _word_column(self.rows[0]) if self.rows else None
-        words = restore_text(row[column] if column else UNKNOWN_WORD for row in self.rows)
-        tokens = [
-            Token(form, sentence, space)
-            for (form, space), sentence in zip(words, self.sentences, strict=True)
-        ]
-        if all(len(row) >= _ONTONOTES_COLUMNS for row in self.rows):
-            tokens = [
-                token._replace(xpos=_value(row[4]), speaker=_value(row[9]), ner=label)
-                for token, row, label in zip(tokens, self.rows, self._entities(), strict=True)
-            ]
-        document = build_document(self.source, self.name, tokens, self.brackets.finish())
-        return document if self.sentences[-1] or column == 3 else guess_sentences(document)
 
-    def _entities(self) -> list[str]:
-        """Turn `(PERSON*`, `*`, `*)` into BIO labels."""
-        labels, kind = [], ""
-        for row in self.rows:
-            cell = _ENTITY.fullmatch(row[10])
-            opened, closed = cell.groups() if cell else (None, None)
-            labels.append(f"B-{opened}" if opened else kind and f"I-{kind}")
+def _word_column(width: int) -> int:
+    return min(width - 2, 3)
+
+
+def _words(rows: Sequence[Sequence[str]]) -> list[str]:
+    column = _word_column(len(rows[0])) if rows else 0
+    words = [row[column] for row in rows]
+    # The first of two columns may also count the tokens, or repeat the document's name.
+    if not column and (
+        all(map(str.isdecimal, words)) or 2 * sum(map(eq, words, words[1:])) >= len(words) - 1
+    ):
+        return [UNKNOWN_WORD] * len(rows)
+    return words
+
+
+def _annotation(rows: Sequence[Sequence[str]]) -> dict[str, Iterable[str]]:
+    """Return OntoNotes' tags, speakers and named entities."""
+    if min(map(len, rows), default=0) < _ONTONOTES_COLUMNS:
+        return {}
+    tags, speakers, entities = ([row[column] for row in rows] for column in (4, 9, 10))
+    return {
+        "xpos": map(_BLANK.get, tags, tags),
+        "speaker": map(_BLANK.get, speakers, speakers),
+        "ner": _bio_labels(entities),
+    }
+
+
+def _bio_labels(cells: Sequence[str]) -> list[str]:
+    """Turn `(PERSON*`, `*`, `*)` into BIO labels."""
+    labels, kind = [""] * len(cells), ""
+    for index, cell in enumerate(cells):
+        if kind or cell[0] == "(":
+            found = _ENTITY.fullmatch(cell)
+            opened, closed = found.groups() if found else (None, None)
+            labels[index] = f"B-{opened}" if opened else kind and f"I-{kind}"
             kind = "" if closed else opened or kind
-        return labels
-
-
-def _word_column(cells: list[str]) -> int | None:
-    return 3 if len(cells) > 4 else len(cells) - 2 or None
-
-
-def _value(cell: str) -> str:
-    return "" if cell in _BLANK else cell
+    return labels

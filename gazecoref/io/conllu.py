@@ -1,19 +1,22 @@
 """Writes CoNLL-U in CorefUD's form, keeping what else a document's own file held."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from gazecoref.document import Document, Mention, Token
-from gazecoref.io.conllu_reader import CHAINLESS, LENGTH_FIELD, split_comment
+from gazecoref.io.conllu_entities import WRITTEN_FIELDS, entity_values
+from gazecoref.io.conllu_reader import CHAINLESS, split_comment
 from gazecoref.io.output import write_text
 from gazecoref.io.source import StrPath
 
-_ENTITY_FIELDS = "eid-etype-head-other"
+_FIRST_ROW = re.compile(r"1[-\t]|0\.")
 _ENTITY_ID = re.compile(r"(?:Entity=|[)\d-])\(([^-()|\n]+)")
 # These follow from the chains or name their ids, so they go when the chains change.
-_ENTITY_ATTRIBUTES = {"entity", "bridge", "splitante", "split"}
+_ENTITY_ATTRIBUTES = {
+    "entity", "bridge", "splitante", "split",
+    "clusterid", "clustertype", "mentionspan", "mentionmisc", "bridging",  # CorefUD before 1.0.
+}  # fmt: skip
 _ENTITY_COMMENTS = {"transition", "meta::salientEntities"}
 
 
@@ -30,7 +33,9 @@ def format_conllu(documents: Document | Iterable[Document]) -> str:
     lines: list[str] = []
     ids_used = 0
     for document, original in zip(documents, originals, strict=True):
-        entities = None if kept_fields else _entity_values(document, ids_used)
+        entities = (
+            None if kept_fields else entity_values(document, ids_used, _empty_nodes(original))
+        )
         ids_used += max(document.chains or [len(document.mentions)])
         lines += _header(document, kept_fields)
         lines += _body(document, original or _bare_lines(document), entities)
@@ -46,9 +51,33 @@ def _original_lines(document: Document) -> list[str]:
         for _, sentence in groupby(document.tokens, lambda token: token.sentence)
         for number, token in enumerate(sentence, 1)
     ]
-    while lines and lines[-1]:  # Comments after the last sentence belong to none.
-        lines.pop()
-    return lines if words == numbered else []
+    return list(_in_sentences(lines)) if words == numbered else []
+
+
+def _in_sentences(lines: Iterable[str]) -> Iterator[str]:
+    """Yield comments only above a sentence, and one blank line below it."""
+    comments: list[str] = []
+    has_words = False
+    for line in filter(None, lines):
+        if line.startswith("#"):
+            comments.append(line)
+            continue
+        if has_words and _FIRST_ROW.match(line):
+            has_words = False
+            yield ""
+        if not has_words:
+            yield from comments
+            comments = []
+        has_words = has_words or line.partition("\t")[0].isdecimal()
+        yield line
+    yield ""
+
+
+def _empty_nodes(lines: Iterable[str]) -> list[int]:
+    """Return how many words precede each empty node."""
+    labels = [line.partition("\t")[0] for line in lines if not line.startswith("#")]
+    words = accumulate(label.isdecimal() for label in labels)
+    return [count for count, label in zip(words, labels, strict=True) if "." in label]
 
 
 def _kept_entity_fields(documents: Sequence[Document]) -> str:
@@ -72,7 +101,7 @@ def _entity_ids(document: Document) -> set[str]:
 def _header(document: Document, kept_fields: str) -> list[str]:
     comments = {"newdoc id": document.name}
     if document.mentions or document.chains is not None:
-        comments["global.Entity"] = kept_fields or _ENTITY_FIELDS
+        comments["global.Entity"] = kept_fields or WRITTEN_FIELDS
     comments |= {f"meta::{key}": value for key, value in document.metadata.items()}
     if document.mentions and document.chains is None:
         comments[f"meta::{CHAINLESS[0]}"] = CHAINLESS[1]
@@ -134,9 +163,7 @@ def _body(
         cells = line.split("\t")
         misc = [] if cells[9] == "_" else cells[9].split("|")
         if entities is not None:
-            misc = [
-                a for a in misc if a.partition("=")[0].strip().lower() not in _ENTITY_ATTRIBUTES
-            ]
+            misc = [item for item in misc if _attribute_name(item) not in _ENTITY_ATTRIBUTES]
         if cells[0].isdecimal():
             token = document.tokens[index]
             cells[2:8] = _parse_cells(token, offset=index - int(cells[0]))
@@ -154,44 +181,9 @@ def _parse_cells(token: Token, offset: int) -> list[str]:
     return [cell or "_" for cell in cells]
 
 
-def _entity_values(document: Document, ids_used: int) -> dict[int, str]:
-    """Return each token's `Entity=`."""
-    chains = document.chains or range(1, len(document.mentions) + 1)
-    crossing = _crossing_chains(document.mentions, chains)
-    opening, single, closing = (defaultdict[int, str](str) for _ in range(3))
-    for mention, chain in zip(document.mentions, chains, strict=True):
-        first, last = mention
-        label = f"e{chain + ids_used}"
-        bracket = f"({label}--{_head(document.tokens, mention) - first + 1}"
-        if first == last:
-            single[first] = f"{bracket})"
-        else:
-            opening[first] += bracket + f"-{LENGTH_FIELD}{last - first + 1}" * (chain in crossing)
-            closing[last] = f"{label}){closing[last]}"
-    return {
-        index: closing[index] + opening[index] + single[index]
-        if opening[index]
-        else single[index] + closing[index]
-        for index in {*opening, *single, *closing}
-    }
-
-
-def _crossing_chains(mentions: Sequence[Mention], chains: Iterable[int]) -> set[int]:
-    crossing = set()
-    open_ends = defaultdict[int, list[int]](list)
-    for (first, last), chain in zip(mentions, chains, strict=True):
-        ends = open_ends[chain] = [end for end in open_ends[chain] if end > first]
-        if ends and min(ends) < last:
-            crossing.add(chain)
-        ends.append(last)
-    return crossing
-
-
-def _head(tokens: Sequence[Token], mention: Mention) -> int:
-    """Return the first token that depends on nothing in the mention, punctuation aside."""
-    inside = range(mention.first, mention.last + 1)
-    tops = [index for index in inside if tokens[index].head not in inside]
-    return min(tops, key=lambda index: tokens[index].deprel == "punct", default=mention.first)
+def _attribute_name(attribute: str) -> str:
+    """Return `clusterid` for `ClusterId[2]=c4`."""
+    return attribute.partition("=")[0].partition("[")[0].strip().lower()
 
 
 def _one_line(text: str) -> str:

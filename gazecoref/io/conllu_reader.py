@@ -1,42 +1,39 @@
-"""Reads CoNLL-U, with coreference in `Entity=` as CorefUD and GUM write it."""
+"""Reads CoNLL-U. A document is taken a column at a time, as a loop over its rows is slow."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress, count, repeat
 
-from gazecoref.document import MAX_TOKENS, Document, Origin, Token
+import numpy as np
+
+from gazecoref.document import Document, Origin, Token
 from gazecoref.errors import InputError
-from gazecoref.io.spans import Brackets, Span, build_document, check_limits, warn
+from gazecoref.io.conllu_entities import EntityReader
+from gazecoref.io.spans import build_document, check_limits, make_tokens, split_lines
 
 # A file needs an id for each mention. This metadata says that the ids mean nothing.
 CHAINLESS = ("chains", "none")
-# Brackets cannot tell crossing mentions of one chain from nested ones, so those give their length.
-LENGTH_FIELD = "Tokens:"
 
-_BRACKET = re.compile(r"\(([^()]+)(\)?)|([^()]+)\)|(.)")
-_PART = re.compile(r"(.+)\[(\d{1,4})/(\d{1,4})\]")
-_LENGTH = re.compile(rf"-{LENGTH_FIELD}(\d{{1,6}})$")
+_NEWDOC = re.compile(r"\n[ \t\ufeff]*#[ \t]*newdoc(?![a-z])", re.IGNORECASE)
+_ROW = re.compile(r"^[ \t\ufeff]*[^#\s\ufeff]", re.MULTILINE)
+_READ_COMMENT = re.compile(r"#\s*(?:new|speaker|global|meta)", re.IGNORECASE)
 _RANGE = re.compile(r"(\d{1,6})-(\d{1,6})")
 _EMPTY_NODE = re.compile(r"\d+\.\d+")
+_NER = re.compile(r"(?:^|\|) *NER=([^|]*)")
 _COLUMNS = 10
+_EMPTY = {"_": ""}
 
 
 def parse_conllu(text: str, name: str, source: str) -> list[Document]:
     """Return a file's documents. One without `# newdoc id` is called `name`."""
     documents: list[Document] = []
-    reader = _DocumentReader(source, "")
-    for number, line in enumerate(text.split("\n"), 1):
-        line = line.strip(" \t\ufeff")
-        if not line:
-            reader.end_sentence()
-        elif line[0] != "#":
-            reader.add_row(line, number)
-        else:
-            key, value = split_comment(line)
-            if key in ("newdoc", "newdoc id") and reader.has_rows:
-                documents.append(reader.finish(name))
-                reader = _DocumentReader(source, reader.entity_fields, len(documents) + 1)
-            reader.add_comment(line, key, value)
-    return [*documents, reader.finish(name)]
+    entity_fields, first_line = "", 1
+    for part in _document_texts(text):
+        reader = _DocumentReader(source, part, first_line, entity_fields)
+        documents.append(reader.read(name + f"_{len(documents) + 1}" * bool(documents)))
+        entity_fields, first_line = reader.entity_fields, first_line + len(reader.lines)
+    return documents
 
 
 def split_comment(line: str) -> tuple[str, str]:
@@ -45,215 +42,184 @@ def split_comment(line: str) -> tuple[str, str]:
     return key.strip(), value.strip()
 
 
+def _document_texts(text: str) -> Iterator[str]:
+    start = searched = 0
+    for newdoc in _NEWDOC.finditer(text):
+        if _ROW.search(text, searched, newdoc.start()):
+            yield text[start : newdoc.start()]
+            start = newdoc.start() + 1
+        searched = newdoc.start()
+    yield text[start:]
+
+
 class _DocumentReader:
-    def __init__(self, source: str, entity_fields: str, position: int = 1) -> None:
-        self.source = source
-        self.entity_fields = entity_fields
-        self.position = position
+    def __init__(self, source: str, text: str, first_line: int, entity_fields: str) -> None:
+        self.source, self.first_line, self.entity_fields = source, first_line, entity_fields
         self.name = ""
         self.metadata: dict[str, str] = {}
-        self.lines: list[str] = []
-        self.tokens: list[Token] = []
-        self.brackets = Brackets(source)
-        self.lengths: dict[int, int] = {}
-        self.rows: list[tuple[list[str], int]] = []
-        self.multiwords: list[tuple[int, int, list[str], int]] = []
-        self.sentence = self.paragraph = 0
-        self.speaker = ""
-        self.new_paragraph = False
+        self.lines = split_lines(text, f"{source}, line {first_line}", " \t\ufeff")
+        # Rows are words, multiword tokens and empty nodes.
+        self.row_lines = [at for at, line in enumerate(self.lines) if line and line[0] != "#"]
+        check_limits(f"{source}, line {first_line}", tokens=len(self.row_lines))
+        self.rows = self._columns()
+        numbers = _numbers(self.rows[0])
+        self.is_word = numbers > 0
+        self.words_before = (np.cumsum(self.is_word) - self.is_word).tolist()
+        self.word_lines = np.array(self.row_lines, int)[self.is_word]
+        self.ids = numbers[self.is_word]
 
-    @property
-    def has_rows(self) -> bool:
-        return bool(self.tokens or self.rows)
-
-    def add_comment(self, line: str, key: str, value: str) -> None:
-        self.end_sentence()
-        self.lines.append(line)
-        if key == "newdoc id":
-            self.name = value
-        elif key in ("newpar", "newpar id"):
-            self.new_paragraph = True
-        elif key in ("speaker", "speaker_id"):
-            self.speaker = value
-        elif key.lower() == "global.entity":
-            self.entity_fields = value
-        elif key.startswith("meta::"):
-            self.metadata[key.removeprefix("meta::")] = value
-
-    def add_row(self, line: str, number: int) -> None:
-        cells = line.split("\t")
-        if len(cells) != _COLUMNS or "" in cells or " \t" in line or "\t " in line:
-            cells = self._untidy_cells(line, number)
-            line = "\t".join(cells)
-        label = cells[0]
-        if self.rows and (label == "1" or label.startswith("1-")):
-            self.end_sentence()
-        self.lines.append(line)
-        first = last = len(self.tokens) + len(self.rows)
-        if label == str(len(self.rows) + 1):
-            self.rows.append((cells, number))
-            if first >= MAX_TOKENS:
-                check_limits(f"{self.source}, line {number}", tokens=first + 1)
-        elif words := _RANGE.fullmatch(label):
-            self.multiwords.append((int(words[1]) - 1, int(words[2]) - 1, cells, number))
-            first, last = (len(self.tokens) + int(end) - 1 for end in words.groups())
-        elif _EMPTY_NODE.fullmatch(label):
-            last -= 1  # It lies between two tokens, and mentions shrink to those they hold.
-        else:
-            raise self._error(
-                number,
-                f"the ID is {label[:20]!r} where {len(self.rows) + 1} was expected. Number each "
-                "sentence's words from 1, and start comments with #",
-            )
-        if "ntity=" in cells[9]:
-            self._add_entities(_attribute(cells[9], "Entity"), first, last, number)
-
-    def _untidy_cells(self, line: str, number: int) -> list[str]:
-        """Split a row that has padding, empty cells, or spaces in place of tabs."""
-        cells = [cell.strip() or "_" for cell in line.split("\t")]
-        if len(cells) != _COLUMNS:
-            cells = line.split(None, -1 if "\t" in line else _COLUMNS - 1)
-        if len(cells) != _COLUMNS:
-            raise self._error(
-                number,
-                f"has {len(cells)} column(s), and CoNLL-U has {_COLUMNS}. Separate them by tabs, "
-                "write _ in empty ones, and start comments with #",
-            )
-        return cells
-
-    def _add_entities(self, value: str, first: int, last: int, number: int) -> None:
-        for opening, closed, closing, stray in _BRACKET.findall(value):
-            if stray:
-                raise self._error(
-                    number, f"Entity={value[:60]} is not made of (id, id) and (id). Correct it"
-                )
-            if opening:
-                chain = opening.partition("-")[0]
-                if LENGTH_FIELD in opening and (length := _LENGTH.search(opening)):
-                    self.lengths[len(self.brackets.spans)] = int(length[1])
-                self.brackets.open(chain, first, number)
-                if closed:
-                    self.brackets.close(chain, last, number)
-            else:
-                self.brackets.close(closing.partition("-")[0], last, number)
-
-    def end_sentence(self) -> None:
-        if not (self.rows or self.multiwords):
-            return
-        start = len(self.tokens)
-        if self.new_paragraph and start:
-            self.paragraph += 1
-        heads = {str(word + 1): start + word for word in range(len(self.rows))} | {"0": -1, "_": -1}
-        for (_, form, lemma, upos, xpos, feats, head, deprel, _, misc), number in self.rows:
-            if head not in heads:
-                raise self._error(
-                    number,
-                    f"the HEAD {head[:20]!r} is no word of this sentence. Correct it, or remove "
-                    "any blank line or comment inside the sentence",
-                )
-            self.tokens.append(
-                Token(
-                    form,
-                    self.sentence,
-                    "SpaceAfter=No" not in misc,
-                    "" if lemma == "_" else lemma,
-                    "" if upos == "_" else upos,
-                    "" if xpos == "_" else xpos,
-                    "" if feats == "_" else feats,
-                    heads[head],
-                    "" if deprel == "_" else deprel,
-                    _attribute(misc, "NER") if "NER=" in misc else "",
-                    self.speaker,
-                    self.paragraph,
-                )
-            )
-        self._refuse_cycles(start)
-        self._join_multiwords(start)
-        self.lines.append("")
-        self.sentence += 1
-        self.rows, self.multiwords, self.speaker, self.new_paragraph = [], [], "", False
-
-    def _refuse_cycles(self, start: int) -> None:
-        tokens = self.tokens
-        reached_from = {-1: -1}
-        for word in range(start, len(tokens)):
-            node = word
-            while node not in reached_from:
-                reached_from[node] = word
-                node = tokens[node].head
-            if reached_from[node] == word:
-                number = self.rows[node - start][1]
-                raise self._error(number, "the HEADs lead in a circle. Correct the parse")
-
-    def _join_multiwords(self, start: int) -> None:
-        reached = -1
-        for first, last, cells, number in self.multiwords:
-            if not reached < first <= last < len(self.rows):
-                raise self._error(number, f"the range {cells[0]} does not fit. Correct it")
-            reached = last
-            parts = self.tokens[start + first : start + last + 1]
-            fused = "".join(part.form for part in parts) != cells[1]
-            for index, part in enumerate(parts, first):
-                self.tokens[start + index] = part._replace(
-                    space_after=index == last and "SpaceAfter=No" not in cells[9],
-                    surface=cells[1] * (index == first) if fused else None,
-                )
-
-    def finish(self, default_name: str) -> Document:
-        self.end_sentence()
-        name = self.name or default_name + f"_{self.position}" * (self.position > 1)
-        spans = self._plain_spans(f"{self.source}, document {name}")
+    def read(self, default_name: str) -> Document:
+        tokens = self._tokens()
+        widths = self._join_multiwords(tokens)
+        name = self.name or default_name
+        entities = EntityReader(self.source, self.entity_fields)
+        for row, misc in enumerate(self.rows[9]):
+            if "ntity=" in misc:
+                first, line = self.words_before[row], self.first_line + self.row_lines[row]
+                entities.add(misc, first, first + widths.get(row, 1) - 1, line)
+        spans = entities.finish(f"{self.source}, document {name}")
         # Ids that the user has since made equal outweigh the mark.
         marked = self.metadata.pop(CHAINLESS[0], None) == CHAINLESS[1]
-        chainless = marked and len({span.chain for span in spans}) == len(spans)
+        chainless = marked and len({chain for *_, chain in spans}) == len(spans)
         chained = bool(spans or self.entity_fields) and not chainless
         document = build_document(
-            self.source, name, self.tokens, spans, chained=chained, metadata=self.metadata
+            self.source, name, tokens, spans, chained=chained, metadata=self.metadata
         )
         coreference = document.mentions, document.chains
         return replace(
             document, origin=Origin("\n".join(self.lines), self.entity_fields, coreference)
         )
 
-    def _plain_spans(self, place: str) -> list[Span]:
-        """Join the parts of discontinuous mentions, and leave out those without a word."""
-        spans: list[Span] = []
-        begun: dict[tuple[str, int, int], list[int]] = {}
-        joined = 0
-        for index, span in enumerate(self.brackets.finish()):
-            if index in self.lengths:
-                span = span._replace(last=span.first + self.lengths[index] - 1)
-            if span.first < 0 or span.last >= len(self.tokens):
-                raise InputError(f"{place}: a mention runs past the text. Correct its Entity=.")
-            part = _PART.fullmatch(str(span.chain))
-            if not part:
-                spans.append(span)
+    def _columns(self) -> list[list[str]]:
+        rows = [self.lines[at] for at in self.row_lines]
+        joined = "\t".join(rows)
+        tidy = set(map(str.count, rows, repeat("\t"))) == {_COLUMNS - 1}
+        if tidy and not (" " in joined and (" \t" in joined or "\t " in joined)):
+            cells = joined.split("\t")
+            if all(cells):
+                return [cells[column::_COLUMNS] for column in range(_COLUMNS)]
+        cells = [cell for at in self.row_lines for cell in self._tidy_row(at)]
+        return [cells[column::_COLUMNS] for column in range(_COLUMNS)]
+
+    def _tidy_row(self, at: int) -> list[str]:
+        """Split a row that may have padding, empty cells, or spaces in place of tabs."""
+        line = self.lines[at]
+        cells = [cell.strip() or "_" for cell in line.split("\t", _COLUMNS)]
+        if len(cells) != _COLUMNS:
+            cells = line.split(None, _COLUMNS - ("\t" not in line))
+        if len(cells) != _COLUMNS:
+            raise self._error(
+                at,
+                f"has {'more' if len(cells) > _COLUMNS else len(cells)} column(s), and CoNLL-U has "
+                f"{_COLUMNS}. Separate them by tabs, write _ in empty ones, and start comments "
+                "with #",
+            )
+        self.lines[at] = "\t".join(cells)
+        return cells
+
+    def _tokens(self) -> list[Token]:
+        is_word = self.is_word.tolist()
+        columns = self.rows if all(is_word) else [list(compress(c, is_word)) for c in self.rows]
+        labels, form, lemma, upos, xpos, feats, head, deprel, _, misc = columns
+        expected = np.append(0, self.ids)[:-1] + 1
+        for word in np.flatnonzero((self.ids != 1) & (self.ids != expected))[:1]:
+            raise self._wrong_id(self.word_lines[word], labels[word])
+        sentence = np.cumsum(self.ids == 1) - 1
+        speakers, paragraphs = self._read_comments(self.word_lines[self.ids == 1])
+        known = {"lemma": lemma, "upos": upos, "xpos": xpos, "feats": feats, "deprel": deprel}
+        return make_tokens(
+            form,
+            sentence=sentence.tolist(),
+            space_after=["SpaceAfter=No" not in cell for cell in misc],
+            head=self._heads(head, sentence),
+            ner=[_ner(cell) if "NER=" in cell else "" for cell in misc],
+            speaker=speakers[sentence].tolist(),
+            paragraph=paragraphs[sentence].tolist(),
+            **{field: map(_EMPTY.get, cells, cells) for field, cells in known.items()},
+        )
+
+    def _read_comments(self, sentence_lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Take the document's own details. Return each sentence's speaker and paragraph."""
+        speakers = np.full(len(sentence_lines) + 1, "", object)
+        new_paragraph = np.zeros(len(sentence_lines) + 1, bool)
+        for at in compress(count(), map(_READ_COMMENT.match, self.lines)):
+            key, value = split_comment(self.lines[at])
+            match key.lower().replace("_", " ").split():
+                case ["newdoc", "id"]:
+                    self.name = value
+                case ["newpar"] | ["newpar", "id"]:
+                    new_paragraph[sentence_lines.searchsorted(at)] = True
+                case ["speaker"] | ["speaker", "id"]:
+                    speakers[sentence_lines.searchsorted(at)] = value
+                case ["global.entity"]:
+                    self.entity_fields = value
+                case _ if key.lower().startswith("meta::"):
+                    self.metadata[key.partition("::")[2]] = value
+        new_paragraph[0] = False
+        return speakers, np.cumsum(new_paragraph)
+
+    def _heads(self, cells: Sequence[str], sentence: np.ndarray) -> list[int]:
+        """Return each word's head, counted over the document."""
+        heads, lengths = _numbers(cells), np.bincount(sentence)
+        for word in np.flatnonzero((heads < 0) | (heads > lengths[sentence]))[:1]:
+            raise self._error(
+                self.word_lines[word],
+                f"the HEAD {cells[word][:20]!r} is no word of this sentence. Correct it, or copy "
+                "the file again if it is cut off",
+            )
+        heads = np.where(heads > 0, np.arange(len(heads)) - self.ids + heads, -1)
+        ancestors = np.append(heads, -1)
+        for _ in range(int(lengths.max(initial=0)).bit_length()):  # Each round doubles the reach.
+            ancestors = ancestors[ancestors]
+        for word in ancestors[ancestors >= 0][:1]:
+            raise self._error(self.word_lines[word], "the HEADs lead in a circle. Correct them")
+        return heads.tolist()
+
+    def _join_multiwords(self, tokens: list[Token]) -> dict[int, int]:
+        """Give tokens their written form. Return how many words the rows that are none cover."""
+        widths = {}
+        reached = 0
+        for row in np.flatnonzero(~self.is_word).tolist():
+            label, form, misc = (self.rows[column][row] for column in (0, 1, 9))
+            if _EMPTY_NODE.fullmatch(label):
+                widths[row] = 0
                 continue
-            chain, number, parts = part[1], int(part[2]), int(part[3])
-            if number == 1:
-                whole = len(spans)
-                spans.append(span._replace(chain=chain))
-                joined += 1
-            elif begun.get((chain, number - 1, parts)):
-                whole = begun[chain, number - 1, parts].pop()
-                spans[whole] = spans[whole]._replace(last=max(span.last, spans[whole].last))
-            else:
-                raise InputError(f"{place}: {span.chain} follows no earlier part. Add that part.")
-            begun.setdefault((chain, number, parts), []).append(whole)
-        with_words = [span for span in spans if span.first <= span.last]
-        if joined:
-            warn(f"{place}: {joined} discontinuous mention(s) read from first word to last.")
-        if len(with_words) < len(spans):
-            warn(f"{place}: {len(spans) - len(with_words)} mention(s) of empty nodes left out.")
-        return with_words
+            if not (ends := _RANGE.fullmatch(label)):
+                raise self._wrong_id(self.row_lines[row], label)
+            first, last = int(ends[1]), int(ends[2])
+            start = self.words_before[row]
+            stop = start + last - first + 1
+            if not reached <= start < stop <= len(tokens) or (
+                (self.ids[start], self.ids[stop - 1]) != (first, last)
+            ):
+                raise self._error(
+                    self.row_lines[row], f"the range {label} does not fit. Correct it"
+                )
+            reached, widths[row] = stop, stop - start
+            fused = "".join(part.form for part in tokens[start:stop]) != form
+            for index in range(start, stop):
+                tokens[index] = tokens[index]._replace(
+                    space_after=index == stop - 1 and "SpaceAfter=No" not in misc,
+                    surface=form * (index == start) if fused else None,
+                )
+        return widths
 
-    def _error(self, number: int, cause: str) -> InputError:
-        return InputError(f"{self.source}, line {number}: {cause}.")
+    def _wrong_id(self, at: int, label: str) -> InputError:
+        return self._error(
+            at,
+            f"the ID {label[:20]!r} does not follow the one before. Number each sentence's words "
+            "from 1, and start comments with #",
+        )
+
+    def _error(self, at: int, cause: str) -> InputError:
+        return InputError(f"{self.source}, line {self.first_line + at}: {cause}.")
 
 
-def _attribute(misc: str, name: str) -> str:
-    for attribute in misc.split("|"):
-        key, _, value = attribute.partition("=")
-        if key.strip().lower() == name.lower():
-            return value.strip()
-    return ""
+def _numbers(cells: Sequence[str]) -> np.ndarray:
+    """Return the cells' values: 0 for `_`, and -1 for what is no number."""
+    value = {cell: int(cell) if cell.isdecimal() and len(cell) < 9 else -1 for cell in set(cells)}
+    return np.fromiter(map((value | {"_": 0}).get, cells), int, len(cells))
+
+
+def _ner(misc: str) -> str:
+    return found[1].strip() if (found := _NER.search(misc)) else ""

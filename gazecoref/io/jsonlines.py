@@ -1,49 +1,71 @@
 """Reads the jsonlines of neural resolvers: `doc_key`, `sentences`, `speakers`, `clusters`."""
 
-from itertools import groupby
+import re
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, groupby, pairwise
+from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
-from gazecoref.document import Document, Token
+from gazecoref.document import Document
 from gazecoref.errors import InputError
-from gazecoref.io.spans import Span, build_document, check_limits, warn
+from gazecoref.io.spans import Span, build_document, check_items, check_limits, make_tokens, warn
 from gazecoref.io.tokenising import restore_text
 
-_PADDING = ("[CLS]", "[SEP]")
+_PADDING = ("[CLS]", "[SEP]", "<s>", "</s>")
+_LINE = re.compile(r"\S.*")
+_INDENTED = re.compile(r"\s*\{[ \t]*\n")
+
+_Item = TypeVar("_Item")
+_List = Annotated[list[_Item], Field(fail_fast=True)]
 
 
 class _Record(BaseModel, coerce_numbers_to_str=True):
     doc_key: str = ""
-    sentences: list[list[str]]
-    speakers: list[list[str | None]] | None = None
-    clusters: list[list[tuple[int, int]]] | None = None
-    predicted_clusters: list[list[tuple[int, int]]] | None = None
-    subtoken_map: list[int] | None = None
-    sentence_map: list[int] | None = None
+    sentences: _List[_List[str]]
+    speakers: _List[_List[str | None]] | None = None
+    clusters: _List[_List[tuple[int, int]]] | None = None
+    predicted_clusters: _List[_List[tuple[int, int]]] | None = None
+    subtoken_map: _List[int] | None = None
+    sentence_map: _List[int] | None = None
 
 
-def parse_jsonlines(text: str, name: str, source: str) -> list[Document]:
-    """Return a document for each line, or one for a file that is one indented object."""
-    indented = text.lstrip().partition("\n")[0].strip() == "{"
+def parse_jsonlines(text: str, name: str, source: str, *, gold: bool = False) -> list[Document]:
+    """Return a document for each line, or one for a file that is one indented object.
+
+    Where there are both, `predicted_clusters` are read or, with `gold`, `clusters`.
+    """
     documents: list[Document] = []
     predicted = 0
-    for number, line in enumerate([text] if indented else text.split("\n"), 1):
-        if not line.strip():
-            continue
+    for number, line in _objects(text):
         place = f"{source}, line {number}"
         record = _validate(line, place)
         # A resolver's output repeats the gold chains, which would score 100.
-        if record.predicted_clusters is not None:
+        if record.predicted_clusters is not None and not (gold and record.clusters):
             predicted += bool(record.clusters)
             record.clusters = record.predicted_clusters
         unnamed = name + f"_{len(documents) + 1}" * bool(documents)
         documents.append(_document(record, record.doc_key.strip() or unnamed, place))
+    if not documents:
+        raise InputError(f"{source}: has no words. Check that it is the right file.")
     if predicted:
         warn(f"{source}: read predicted_clusters, not clusters, in {predicted} document(s).")
     return documents
 
 
+def _objects(text: str) -> Iterator[tuple[int, str]]:
+    """Yield the number and the text of each line that holds something."""
+    if _INDENTED.match(text):
+        yield 1, text
+        return
+    number, position = 1, 0
+    for line in _LINE.finditer(text):
+        number, position = number + text.count("\n", position, line.start()), line.end()
+        yield number, line[0].lstrip("\ufeff")
+
+
 def _validate(line: str, place: str) -> _Record:
+    check_items(place, line.count(","), "values")
     try:
         return _Record.model_validate_json(line)
     except ValidationError as error:
@@ -70,25 +92,34 @@ def _document(record: _Record, name: str, place: str) -> Document:
         )
     real = [i for i, piece in enumerate(pieces) if not (record.subtoken_map and piece in _PADDING)]
     words = [list(group) for _, group in groupby(real, word_ids.__getitem__)]
-    word_of = {piece: word for word, group in enumerate(words) for piece in group}
-    forms = restore_text(
-        " ".join((pieces[first] + "".join(pieces[i].removeprefix("##") for i in rest)).split())
-        or "_"
-        for first, *rest in words
+    # A mention may start or end on padding, which has the number of the word beside it.
+    word_of = {word_ids[group[0]]: word for word, group in enumerate(words)}
+    forms, spaces = restore_text(
+        _joined([pieces[i] for i in group], subwords=bool(record.subtoken_map)) for group in words
     )
-    tokens: list[Token] = []
-    sentence = 0
-    for word, ((form, space), (first, *_)) in enumerate(zip(forms, words, strict=True)):
-        sentence += word > 0 and sentences[first] != sentences[words[word - 1][0]]
-        speaker = (speakers[first] or "").strip("-_")
-        tokens.append(Token(form, sentence, space, speaker=speaker))
-    spans = []
+    breaks = (sentences[before[0]] != sentences[after[0]] for before, after in pairwise(words))
+    tokens = make_tokens(
+        forms,
+        sentence=accumulate(breaks, initial=0),
+        space_after=spaces,
+        speaker=[(speakers[group[0]] or "").strip("-_") for group in words],
+    )
+    spans: list[Span] = []
     for chain, cluster in enumerate(record.clusters or []):
         for first, last in cluster:
-            if first > last or first not in word_of or last not in word_of:
+            inside = 0 <= first <= last < len(pieces)
+            ends = [word_of.get(word_ids[end], -1) for end in (first, last) if inside]
+            if not (inside and 0 <= ends[0] <= ends[1]):
                 raise InputError(
                     f"{place}: the mention [{first}, {last}] is no span of the {len(pieces)} "
                     "tokens. Count from 0 across the document, and include the last token."
                 )
-            spans.append(Span(word_of[first], word_of[last], chain))
+            spans.append((ends[0], ends[1], chain))
     return build_document(place, name, tokens, spans, chained=record.clusters is not None)
+
+
+def _joined(pieces: Sequence[str], *, subwords: bool) -> str:
+    """Return a word without the marks of WordPiece, SentencePiece and byte-pair encoding."""
+    first, *rest = pieces
+    word = first + "".join(piece.removeprefix("##") for piece in rest)
+    return " ".join((word.lstrip("▁Ġ") if subwords else word).replace("\0", "").split()) or "_"

@@ -7,14 +7,17 @@ from collections.abc import Hashable
 from gazecoref.document import Document
 from gazecoref.errors import InputError
 from gazecoref.io.spans import build_document, check_limits, warn
-from gazecoref.io.tokenising import guess_sentences, tokenise
+from gazecoref.io.tokenising import tokenise
 
 # MUC leaves <p> open and has bare & and <, so neither an XML nor an HTML parser reads it as meant.
 _TAG = re.compile(r"<(/?)([A-Za-z]\w{0,30})((?:\s[^<>]{0,2000})?)>|<[!?][^<>]{0,2000}>")
 _ATTRIBUTE = re.compile(r"""\b(\w{1,30})\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""")
 _REFERENCE = re.compile(r"&(?:\w{1,10}|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 _NAME_TAGS = ("DOCNO", "DOCID")
-_INLINE_TAGS = ("COREF", "S", "ENAMEX", "TIMEX", "NUMEX")
+_INLINE_TAGS = (
+    "COREF", "S", "ENAMEX", "TIMEX", "NUMEX", "PERSON", "ORGANIZATION", "LOCATION", "MONEY",
+    "PERCENT", "B", "I", "U", "EM",
+)  # fmt: skip
 
 
 def parse_muc(text: str, name: str, source: str) -> list[Document]:
@@ -56,7 +59,8 @@ class _DocumentReader:
             self.name = self.name or text.strip()
         else:
             # Line ends around tags are layout; only tags and blank lines start a paragraph.
-            self.pieces.append(text if text.strip() else text[:1] and " ")
+            is_layout = text.isspace() and text.count("\n") < 2
+            self.pieces.append(" " if is_layout else text)
             self.length += len(self.pieces[-1])
 
     def add_tag(self, element: str, closing: bool, attributes: str, line: int) -> None:
@@ -79,7 +83,10 @@ class _DocumentReader:
         values = {key.upper(): "".join(value) for key, *value in _ATTRIBUTE.findall(attributes)}
         label = values.get("ID", "").strip()
         if not label or label in self.links:
-            raise InputError(f"{place}: <COREF> has no ID of its own. Give it one.")
+            raise InputError(
+                f"{place}: <COREF> has no ID of its own. Give it one, and name its antecedent in "
+                "REF. For OntoNotes, use the CoNLL-2012 files."
+            )
         self.links[label] = values.get("REF", "").split()
         self.opened.append((self.length, label, line))
         check_limits(place, mentions=len(self.links), nesting=len(self.opened))
@@ -93,7 +100,7 @@ class _DocumentReader:
         chain_of = self._chains(name)
         marks = [(start, stop, chain_of[label]) for start, stop, label in self.marks]
         tokens, spans = tokenise("".join(self.pieces), marks, self.source)
-        return guess_sentences(build_document(self.source, name, tokens, spans))
+        return build_document(self.source, name, tokens, spans, sentences_guessed=True)
 
     def _chains(self, name: str) -> dict[str, Hashable]:
         from scipy.cluster.hierarchy import DisjointSet

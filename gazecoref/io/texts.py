@@ -1,14 +1,17 @@
 """Reads texts in any supported format."""
 
+import gc
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from gazecoref.document import Document
 from gazecoref.errors import InputError
 from gazecoref.io.bracketed import parse_bracketed
-from gazecoref.io.conll import BEGIN, parse_conll
+from gazecoref.io.conll import parse_conll
 from gazecoref.io.conllu_reader import parse_conllu
 from gazecoref.io.muc import parse_muc
 from gazecoref.io.source import StrPath, format_stem, format_suffix, read_text
@@ -18,24 +21,39 @@ Paths = StrPath | Iterable[StrPath]
 TEXT_SUFFIXES = (
     "conllu", "conll", "jsonlines", "jsonl", "sgml", "sgm", "txt", "key", "response",
 )  # fmt: skip
+_CONLL_BEGIN = re.compile(r"\n[ \t]*#[ \t]*begin document", re.IGNORECASE)
 _CONLLU_ROW = re.compile(
     r"^ *1(?:(?:\t[^\t\n]+){9}\s*$|(?: +\S+){5} +(?:\d+|_)(?: +\S+){3} *$)", re.M
 )
-_SGML = re.compile(r"<(?:COREF\s|DOC>)", re.IGNORECASE)
+_SGML = re.compile(r"<(?:COREF\s|DOC[\s>])", re.IGNORECASE)
 _JSON = re.compile(r'\s*\{\s*"')
 _OTHER_DOCUMENT = re.compile(r"\{\\rtf|%PDF-")
 _HEAD_CHARACTERS = 1 << 16
 
 
-def read_documents(paths: Paths) -> list[Document]:
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Pause the search for reference cycles: tokens have none, and it doubles the time to read."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_without_collection()
+def read_documents(paths: Paths, *, gold: bool = False) -> list[Document]:
     """Return the documents of files or folders, without parsing them.
 
     CoNLL-U, CoNLL-2012, jsonlines, MUC's SGML and bracketed text are told apart by content.
+    Of a resolver's jsonlines the predicted chains are read or, with `gold`, the true ones.
     """
     documents = []
     found_in: dict[str, Path] = {}
     for file in text_files(paths):
-        for document in read_file(file):
+        for document in read_file(file, gold=gold):
             if document.name in found_in:
                 raise InputError(
                     f"{file}: the document name {document.name!r} is also used in "
@@ -46,24 +64,25 @@ def read_documents(paths: Paths) -> list[Document]:
     return documents
 
 
-def read_file(path: StrPath) -> list[Document]:
+@_without_collection()
+def read_file(path: StrPath, *, gold: bool = False) -> list[Document]:
     """Return one file's documents."""
     text = read_text(path)
     if _OTHER_DOCUMENT.match(text):
         raise InputError(f"{path}: is RTF or PDF. Save it as plain text.")
-    parse = _choose_parser(text[:_HEAD_CHARACTERS], format_suffix(path))
+    parse = _choose_parser(text[:_HEAD_CHARACTERS], format_suffix(path), gold)
     return parse(text, format_stem(path), str(path))
 
 
-def _choose_parser(head: str, suffix: str) -> Callable[[str, str, str], list[Document]]:
-    if BEGIN.search(head):
+def _choose_parser(head: str, suffix: str, gold: bool) -> Callable[[str, str, str], list[Document]]:
+    if _CONLL_BEGIN.search("\n" + head):
         return parse_conll
     if suffix == ".conllu" or _CONLLU_ROW.search(head):
         return parse_conllu
     if suffix in (".jsonlines", ".jsonl", ".json") or _JSON.match(head):
         from gazecoref.io.jsonlines import parse_jsonlines
 
-        return parse_jsonlines
+        return partial(parse_jsonlines, gold=gold)
     if suffix in (".sgml", ".sgm") or _SGML.search(head):
         return parse_muc
     if suffix.endswith(("conll", ".key", ".response")):

@@ -2,13 +2,12 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import replace
-from itertools import pairwise
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from itertools import accumulate, islice
 
-from gazecoref.document import Document, Token
+from gazecoref.document import MAX_TOKENS, Token, continuations
 from gazecoref.errors import InputError
-from gazecoref.io.spans import Span, check_limits
+from gazecoref.io.spans import Span, check_limits, make_tokens
 
 _ABBREVIATIONS = (
     "Mrs|Mr|Ms|Messrs|Dr|Prof|St|Mt|Jr|Sr|Gen|Gov|Sen|Rep|Rev|Capt|Col|Lt|Sgt|Inc|Corp|Co|Ltd|"
@@ -45,23 +44,15 @@ def tokenise(
 ) -> tuple[list[Token], list[Span]]:
     """Split text, also at the ends of `marks`: mentions as (start, stop, chain) in characters.
 
-    A blank line starts a paragraph.
+    A blank line starts a paragraph. Sentences are guessed.
     """
-    cuts = sorted({edge for start, stop, _ in marks for edge in (start, stop)})
-    starts: list[int] = []
-    tokens: list[Token] = []
-    paragraph = reached = 0
-    for match in _TOKEN.finditer(text):
-        start, stop = match.span()
-        paragraph += bool(tokens) and text.count("\n", reached, start) > 1
-        reached = stop
-        inner = cuts[bisect_right(cuts, start) : bisect_left(cuts, stop)]
-        for left, right in pairwise([start, *inner, stop]):
-            starts.append(left)
-            space_after = not text[right : right + 1].strip()
-            tokens.append(Token(text[left:right], 0, space_after, paragraph=paragraph))
-        check_limits(source, tokens=len(tokens))
-    spans = []
+    found = [match.span() for match in islice(_TOKEN.finditer(text), MAX_TOKENS + 1)]
+    check_limits(source, tokens=len(found))
+    starts, stops = [start for start, _ in found], [stop for _, stop in found]
+    edges = {edge for start, stop, _ in marks for edge in (start, stop)}
+    cuts = [edge for edge in edges if bisect_left(starts, edge) > bisect_right(stops, edge)]
+    starts, stops = sorted(starts + cuts), sorted(stops + cuts)
+    spans: list[Span] = []
     for start, stop, chain in marks:
         first, last = bisect_left(starts, start), bisect_left(starts, stop) - 1
         if last < first:
@@ -69,23 +60,45 @@ def tokenise(
                 f"{source}: the mention after {text[max(0, start - 40) : start]!r} is empty. "
                 "Put its words inside it, or remove it."
             )
-        spans.append(Span(first, last, chain))
+        spans.append((first, last, chain))
+    forms = [text[start:stop] for start, stop in zip(starts, stops, strict=True)]
+    spaces = [not text[stop : stop + 1].strip() for stop in stops]
+    gaps = enumerate(zip(stops, starts[1:], strict=False), 1)
+    paragraphs = {index for index, (stop, start) in gaps if text.count("\n", stop, start) > 1}
+    tokens = make_tokens(
+        forms,
+        sentence=guess_sentences(forms, spaces, spans, paragraphs),
+        space_after=spaces,
+        paragraph=_running_count(paragraphs, len(forms)),
+    )
     return tokens, spans
 
 
-def guess_sentences(document: Document) -> Document:
-    """Start a sentence at each paragraph and after final punctuation, never inside a mention."""
-    inside = document.continuations()
-    tokens = [document.tokens[0]]
-    sentence, ended = 0, False
-    for index, (previous, token) in enumerate(pairwise(document.tokens), 1):
-        trailing = ended and not previous.form[0].isalnum()
-        ended = trailing or bool(_ENDS_SENTENCE.fullmatch(previous.form))
-        starts = ended and previous.space_after and not token.form[0].islower()
-        if (starts or token.paragraph != previous.paragraph) and index not in inside:
-            sentence, ended = sentence + 1, False
-        tokens.append(token._replace(sentence=sentence))
-    return replace(document, tokens=tuple(tokens), sentences_guessed=True)
+def guess_sentences(
+    forms: Sequence[str],
+    spaces: Sequence[bool],
+    spans: Iterable[Span],
+    paragraph_starts: Collection[int] = (),
+) -> Iterable[int]:
+    """Return each token's sentence.
+
+    One starts at each paragraph and after final punctuation, never inside a mention.
+    """
+    inside = continuations(sorted(span[:2] for span in spans))
+    starts = set(paragraph_starts) - inside
+    ended_before = -1
+    for index in [index for index, form in enumerate(forms[:-1]) if not form[0].isalnum()]:
+        # Quotation marks and brackets after a full stop still belong to its sentence.
+        trailing = index == ended_before and index not in starts
+        if trailing or _ENDS_SENTENCE.fullmatch(forms[index]):
+            ended_before = index + 1
+            if spaces[index] and not forms[index + 1][0].islower() and index + 1 not in inside:
+                starts.add(index + 1)
+    return _running_count(starts, len(forms))
+
+
+def _running_count(starts: Collection[int], length: int) -> Iterable[int]:
+    return accumulate(map(starts.__contains__, range(1, length)), initial=0)
 
 
 def unescape(word: str) -> str:
@@ -93,23 +106,22 @@ def unescape(word: str) -> str:
     return _ESCAPES.get(word, word)
 
 
-def restore_text(words: Iterable[str]) -> list[tuple[str, bool]]:
-    """Return each token without Treebank escapes, and whether a space plausibly follows it."""
-    forms: list[str] = []
-    spaces: list[bool] = []
+def restore_text(words: Iterable[str]) -> tuple[list[str], list[bool]]:
+    """Return the tokens without Treebank escapes, and whether a space plausibly follows each."""
+    forms = list(words)
+    spaces = [True] * len(forms)
     quoted = {'"': False, "'": False}
-    for word in words:
-        if word.isalnum():
-            leans_left, leans_right = False, False
-        elif word in quoted:
-            possessive = word == "'" and bool(forms) and forms[-1].endswith("s")
+    for index in [index for index, word in enumerate(forms) if not word.isalnum()]:
+        word = forms[index]
+        if word in quoted:
+            possessive = word == "'" and index > 0 and forms[index - 1].endswith("s")
             leans_left = quoted[word] or possessive
             leans_right = quoted[word] = not leans_left
         else:
             leans_left = word in _CLOSERS or word in _JOINERS or bool(_LEANS_LEFT.fullmatch(word))
             leans_right = word in _OPENERS or word in _JOINERS
-        if leans_left and spaces:
-            spaces[-1] = False
-        forms.append(unescape(word))
-        spaces.append(not leans_right)
-    return list(zip(forms, [*spaces[:-1], True], strict=False))
+        if leans_left and index:
+            spaces[index - 1] = False
+        forms[index] = unescape(word)
+        spaces[index] = not leans_right or index == len(forms) - 1
+    return forms, spaces

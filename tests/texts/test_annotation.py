@@ -23,9 +23,9 @@ def test_new_chains_remove_only_what_followed_from_the_old():
     [document] = parse_conllu(RICH, "a", "a")
     assert document.words == ("Ana", "habla", "del", "gato")
     kept, rewritten = format_conllu(document), format_conllu(document.with_chains([1, 1]))
-    for stale in ("person", "Bridge", "transition"):
+    for stale in ("person", "Bridge", "transition", "model-labelled"):
         assert stale in kept and stale not in rewritten
-    for other in ("MSeg=An-a", "3-4\tdel", "meta::coreference = model-labelled"):
+    for other in ("MSeg=An-a", "3-4\tdel"):
         assert other in rewritten
 
 

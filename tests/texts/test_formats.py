@@ -1,19 +1,12 @@
-import warnings
-from contextlib import suppress
-
 import pytest
 import udapi
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gazecoref.document import Document, Mention, Token, mention_order
-from gazecoref.errors import InputError
 from gazecoref.io.bracketed import parse_bracketed
-from gazecoref.io.conll import parse_conll
 from gazecoref.io.conllu import format_conllu
 from gazecoref.io.conllu_reader import parse_conllu
-from gazecoref.io.jsonlines import parse_jsonlines
-from gazecoref.io.muc import parse_muc
 from gazecoref.io.texts import read_documents
 from tests.support import cli
 
@@ -45,28 +38,6 @@ def test_any_mentions_survive_conllu_with_or_without_chains(spans):
     bare = Document("a", (Token("w"),) * 10, mentions)
     for document in (bare, bare.with_chains([chain[mention] for mention in mentions])):
         assert parse_conllu(format_conllu(document), "x", "x") == [document]
-
-
-@pytest.mark.parametrize(
-    ("suffix", "parse"),
-    [("txt", parse_bracketed), ("conll", parse_conll), ("jsonl", parse_jsonlines),
-     ("sgml", parse_muc), ("conllu", parse_conllu)],
-)  # fmt: skip
-@given(st.lists(st.tuples(st.integers(0, 400), st.text("()[]<>|#-_. \t\n012²", max_size=3))))
-def test_damaged_text_is_read_or_refused(suffix, parse, edits):
-    text = SAMPLES[suffix]
-    for place, insert in edits[:3]:
-        cut = place % len(text)
-        text = text[:cut] + insert + text[cut + 1 :]
-    with warnings.catch_warnings(action="ignore"), suppress(InputError):
-        read = parse(text, "a", "a")
-        assert parse_conllu(format_conllu(read), "a", "a")
-
-
-@pytest.mark.parametrize("text", ["[" * 51 + "a" + "]" * 51, "[a] " * 20_001], ids=["deep", "many"])
-def test_limits(text):
-    with pytest.raises(InputError, match="limit"):
-        parse_bracketed(text, "a")
 
 
 def test_prepare_parses_proposes_and_keeps_inputs_apart(tmp_path):

@@ -1,0 +1,130 @@
+"""Mentions in CoNLL-U's `Entity=`, as CorefUD and GUM write them."""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from gazecoref.document import Document, Mention, Token
+from gazecoref.errors import InputError
+from gazecoref.io.spans import Brackets, Span, warn
+
+WRITTEN_FIELDS = "eid-etype-head-other"
+
+_VALUE = re.compile(r"\| *[Ee]ntity=([^|]*)")
+_BRACKET = re.compile(r"\(([^()]+)(\)?)|([^()]+)\)|(.)")
+_PART = re.compile(r"(.+)\[(\d{1,6})/(\d{1,6})\]")
+# Early GUM gives no `global.Entity`, and puts the type before the id: `(person-3)`.
+_TYPE_THEN_ID = re.compile(r"[a-z]{4,}-(\d+)(?:-|$)")
+
+
+class EntityReader:
+    """Collects a document's mentions. `fields` is its `global.Entity`, or empty."""
+
+    def __init__(self, source: str, fields: str) -> None:
+        self._source, self._declared = source, bool(fields)
+        names = fields.lower().split("-")
+        self._id_field = next((names.index(name) for name in ("eid", "grp") if name in names), 0)
+        self._brackets = Brackets(source)
+
+    def add(self, misc: str, first: int, last: int, line: int) -> None:
+        """Read the MISC of a row that covers the words `first` to `last`."""
+        for value in _VALUE.findall("|" + misc):
+            for bracket in _BRACKET.finditer(value.strip()):
+                opening, closed, closing, stray = bracket.groups()
+                if stray:
+                    raise InputError(
+                        f"{self._source}, line {line}: Entity={value[:60]} is not made of "
+                        "(id, id) and (id). Correct it."
+                    )
+                chain = self._chain(opening or closing)
+                if opening:
+                    self._brackets.open(chain, first, line)
+                if closed or closing:
+                    self._brackets.close(chain, last, line)
+
+    def _chain(self, bracket: str) -> str:
+        if "-" not in bracket:
+            return bracket
+        if not self._declared and (typed := _TYPE_THEN_ID.match(bracket)):
+            return typed[1]
+        return bracket.split("-", self._id_field + 1)[: self._id_field + 1][-1]
+
+    def finish(self, place: str) -> list[Span]:
+        """Join the parts of discontinuous mentions, and leave out those without a word."""
+        spans: list[Span] = []
+        begun = defaultdict[tuple[str, int, int], list[int]](list)
+        with_gaps = set()
+        for first, last, label in self._brackets.finish():
+            part = label[-1:] == "]" and _PART.fullmatch(label)
+            if not part:
+                spans.append((first, last, label))
+                continue
+            chain, number, parts = part[1], int(part[2]), int(part[3])
+            if number == 1:
+                whole = len(spans)
+                spans.append((first, last, chain))
+            elif begun[chain, number - 1, parts]:
+                whole = begun[chain, number - 1, parts].pop()
+                start, reached, _ = spans[whole]
+                spans[whole] = start, max(last, reached), chain
+                if first > reached + 1:
+                    with_gaps.add(whole)
+            else:
+                raise InputError(f"{place}: {label} follows no earlier part. Add that part.")
+            begun[chain, number, parts].append(whole)
+        with_words = [span for span in spans if span[0] <= span[1]]
+        if with_gaps:
+            warn(
+                f"{place}: {len(with_gaps)} discontinuous mention(s) read from first word to last."
+            )
+        if len(with_words) < len(spans):
+            warn(f"{place}: {len(spans) - len(with_words)} mention(s) of empty nodes left out.")
+        return with_words
+
+
+def entity_values(document: Document, ids_used: int, empty_nodes: Sequence[int]) -> dict[int, str]:
+    """Return each token's `Entity=`. `empty_nodes` are the tokens that an empty node precedes."""
+    chains = document.chains or range(1, len(document.mentions) + 1)
+    crossing = _crossing(document.mentions, chains)
+    opening, single, closing = (defaultdict[int, str](str) for _ in range(3))
+    for mention, chain in zip(document.mentions, chains, strict=True):
+        first, last = mention
+        label, head = f"e{chain + ids_used}", _head(document.tokens, mention)
+        place = head - first + 1
+        if first == last:
+            single[first] += f"({label}--1)"
+        elif mention in crossing:
+            # Brackets would read as nested, so the mention is written as parts of one word each.
+            for part, index in enumerate(range(first, last + 1), 1):
+                single[index] += f"({label}[{part}/{last - first + 1}]--{place})"
+        else:
+            place += bisect_right(empty_nodes, head) - bisect_right(empty_nodes, first)
+            opening[first] += f"({label}--{place}"
+            closing[last] = f"{label}){closing[last]}"
+    return {
+        index: closing[index] + opening[index] + single[index]
+        if opening[index]
+        else single[index] + closing[index]
+        for index in {*opening, *single, *closing}
+    }
+
+
+def _crossing(mentions: Sequence[Mention], chains: Iterable[int]) -> set[Mention]:
+    """Return the mentions that start inside one of their own chain and end after it."""
+    crossing = set()
+    open_ends = defaultdict[int, list[int]](list)
+    for mention, chain in zip(mentions, chains, strict=True):
+        ends = open_ends[chain] = [end for end in open_ends[chain] if end > mention.first]
+        if ends and min(ends) < mention.last:
+            crossing.add(mention)
+        else:
+            ends.append(mention.last)
+    return crossing
+
+
+def _head(tokens: Sequence[Token], mention: Mention) -> int:
+    """Return the first token that depends on nothing in the mention, punctuation aside."""
+    inside = range(mention.first, mention.last + 1)
+    tops = [index for index in inside if tokens[index].head not in inside]
+    return min(tops, key=lambda index: tokens[index].deprel == "punct", default=mention.first)
