@@ -1,3 +1,4 @@
+from . import plot as plot
 from .collect.settings import SimulationSettings as SimulationSettings
 from .coref.models import load_model as load_model
 from .coref.preparing import prepare as prepare

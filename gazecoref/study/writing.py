@@ -4,8 +4,10 @@ import json
 from pathlib import Path
 
 from gazecoref.io.output import write_csv, write_text
+from gazecoref.report.page import render_report
 from gazecoref.study.loading import LoadedStudy
 from gazecoref.study.provenance import provenance
+from gazecoref.study.reporting import report_content
 from gazecoref.study.result import StudyResult
 from gazecoref.study.results_folder import PROVENANCE, ResultsFolder
 
@@ -28,6 +30,8 @@ def write_results(
             simulated = result.source == "simulated"
             write_text(to_markdown(result["benchmark"], simulated=simulated), new / "benchmark.md")
             write_text(to_latex(result["benchmark"], simulated=simulated), new / "benchmark.tex")
+        if output.report and command != "check":
+            write_text(render_report(report_content(loaded, result)), new / REPORT)
         record = provenance(command, loaded, result, [path.name for path in new.iterdir()])
         write_text(json.dumps(record, indent=2, ensure_ascii=False) + "\n", new / PROVENANCE)
     result.folder = folder.path

@@ -1,0 +1,20 @@
+"""The main figures. Each takes a study's result and returns matplotlib axes."""
+
+from gazecoref.plot.looks import (
+    candidates,
+    regressions_by_distance,
+    regressions_by_position,
+    scanpath,
+    transition_matrix,
+)
+from gazecoref.plot.scores import annotator_curve, gains
+
+__all__ = [
+    "annotator_curve",
+    "candidates",
+    "gains",
+    "regressions_by_distance",
+    "regressions_by_position",
+    "scanpath",
+    "transition_matrix",
+]

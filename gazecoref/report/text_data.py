@@ -1,0 +1,147 @@
+"""The data behind the text view, the matrix and the regression profiles."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gazecoref.document import Document
+from gazecoref.report.content import ReportContent
+from gazecoref.report.embedding import by_document, json_numbers, within
+from gazecoref.report.figures import looked_at, mean_over_participants
+
+# Tokens, links and pairs with a look-back.
+DOCUMENT_BUDGET = 300_000
+# Windows and pairs with a look-back.
+PARTICIPANT_BUDGET = 150_000
+MOST_PARTICIPANTS = 200
+
+
+def is_right_to_left(words: Iterable[str]) -> bool:
+    """Go by most letters, as a Hebrew text may well start with a Latin name."""
+    classes = Counter(map(unicodedata.bidirectional, "".join(words)))
+    return classes["R"] + classes["AL"] > classes["L"]
+
+
+def text_data(content: ReportContent) -> dict[str, Any] | None:
+    """Return the documents and participants that fit, or None if no text has a candidate."""
+    tables = content.tables
+    documents = [document for document in content.documents if len(document.mentions) > 1]
+    if not documents:
+        return None
+    cells = looked_at(tables["transitions"])
+    links = tables.get("links", pd.DataFrame(columns=["model", "pruner", "document"]))
+    row_counts = pd.concat([cells["document"], links["document"]]).value_counts()
+    costs = [len(d.tokens) + row_counts.get(d.name, 0) for d in documents]
+    chosen = [documents[place] for place in within(costs, DOCUMENT_BUDGET)]
+    if not chosen:
+        return None
+    names = [document.name for document in chosen]
+    models, pruners = (links[name].unique().tolist() for name in ("model", "pruner"))
+    people, profiles, closed = _participants(content, names)
+    parts = {
+        "pairs": by_document(cells, names, ["anaphor", "candidate", "count", "kept"]),
+        "windows": by_document(tables["anaphors"], names, ["anaphor", "windows"]),
+        "profiles": by_document(profiles, names, ["person", "anaphor", "candidate", "count"]),
+        "closed": by_document(closed, names, ["person", "anaphor"]),
+        "readers": by_document(_numbered(content.trials, people), names, ["person"]),
+        "links": _links(links, names, models, pruners),
+        "costs": _costs(tables.get("pronouns"), names),
+    }
+    return {
+        "documents": [
+            _document(document) | {name: part[place] for name, part in parts.items()}
+            for place, document in enumerate(chosen)
+        ],
+        "documentCount": len(documents),
+        "participants": people.tolist(),
+        "participantCount": len(tables["annotators"]),
+        "models": models,
+        "pruners": pruners,
+        "byPosition": _profile_lines(tables["by_position"], "anaphor", people),
+        "byDistance": _profile_lines(tables["by_distance"], "distance", people),
+    }
+
+
+def curve_data(content: ReportContent) -> list[dict[str, Any]]:
+    """Return each model's gain against the number of participants, if that can vary."""
+    curve = content.tables.get("curve")
+    if curve is None or curve["annotators"].nunique() < 2:
+        return []
+    return [
+        {"name": model, **_line(rows.set_index("annotators")["delta"])}
+        for model, rows in curve.groupby("model", sort=False)
+    ]
+
+
+def _document(document: Document) -> dict[str, Any]:
+    tokens = document.tokens
+    return {
+        "name": document.name,
+        "tokens": [
+            (t.form if t.surface is None else t.surface) + " " * t.space_after for t in tokens
+        ],
+        "paragraphs": (np.flatnonzero(np.diff([t.paragraph for t in tokens])) + 1).tolist(),
+        "rightToLeft": is_right_to_left(document.words),
+        "mentions": document.mentions,
+        "chains": document.chains,
+    }
+
+
+def _numbered(table: pd.DataFrame, people: pd.Index) -> pd.DataFrame:
+    rows = table[table["participant"].isin(people)]
+    return rows.assign(person=people.get_indexer(rows["participant"]))
+
+
+def _participants(
+    content: ReportContent, names: list[str]
+) -> tuple[pd.Index, pd.DataFrame, pd.DataFrame]:
+    """Return those who fit, their looks, and the anaphors for which they have no window."""
+    windows, profiles = content.tables["windows"], content.tables["profiles"]
+    people = pd.Index(content.tables["annotators"]["participant"])
+    costs = sum(
+        table.loc[table["document"].isin(names), "participant"]
+        .value_counts()
+        .reindex(people, fill_value=0)
+        .to_numpy()
+        for table in (windows, profiles)
+    )
+    people = people[within(costs, PARTICIPANT_BUDGET)[:MOST_PARTICIPANTS]]
+    windows = _numbered(windows, people)
+    return people, _numbered(profiles, people), windows[windows["status"] != "ok"]
+
+
+def _links(
+    links: pd.DataFrame, names: list[str], models: list[str], pruners: list[str]
+) -> list[list[list[int]]]:
+    if links.empty:
+        return [[] for _ in names]
+    numbered = links.assign(
+        model=pd.Index(models).get_indexer(links["model"]),
+        pruner=pd.Index(pruners).get_indexer(links["pruner"]),
+    )
+    return by_document(numbered, names, ["anaphor", "model", "pruner", "antecedent", "correct"])
+
+
+def _costs(pronouns: pd.DataFrame | None, names: list[str]) -> list[list[tuple[int, str]]]:
+    costs: dict[str, list[tuple[int, str]]] = {name: [] for name in names}
+    if pronouns is not None:
+        for row in pronouns.dropna(subset=["mention", "entropy"]).itertuples():
+            costs.get(row.document, []).append((int(row.mention), f"{row.entropy:.2f}"))
+    return list(costs.values())
+
+
+def _profile_lines(table: pd.DataFrame, column: str, people: pd.Index) -> dict[str, Any]:
+    known = _numbered(table.dropna(subset="mean_regressions"), people).set_index(column)
+    own = dict(list(known.groupby("person")["mean_regressions"]))
+    return {
+        "mean": _line(mean_over_participants(table, column)),
+        "own": [_line(own.get(person, pd.Series(dtype=float))) for person in range(len(people))],
+    }
+
+
+def _line(values: pd.Series) -> dict[str, Any]:
+    return {"x": values.index.tolist(), "y": json_numbers(values, 3)}
