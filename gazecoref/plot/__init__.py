@@ -7,11 +7,14 @@ from gazecoref.plot.looks import (
     scanpath,
     transition_matrix,
 )
+from gazecoref.plot.pronouns import cost_by_ambiguity, cost_by_assignment
 from gazecoref.plot.scores import annotator_curve, gains
 
 __all__ = [
     "annotator_curve",
     "candidates",
+    "cost_by_ambiguity",
+    "cost_by_assignment",
     "gains",
     "regressions_by_distance",
     "regressions_by_position",

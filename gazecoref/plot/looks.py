@@ -131,8 +131,7 @@ def scanpath(
 
 def _draw_words(ax: Axes, boxes: pd.DataFrame) -> None:
     width, height = boxes["right"] - boxes["left"], boxes["bottom"] - boxes["top"]
-    style = {"align": "edge", "fc": "#f5f7f9", "ec": "white", "zorder": 0}
-    ax.bar(boxes["left"], height, width, boxes["top"], **style)
+    ax.bar(boxes["left"], height, width, boxes["top"], align="edge", fc="#f5f7f9", ec="w", zorder=0)
     ax.use_sticky_edges = False
     # A monospaced letter is 0.6 of the font's size wide.
     points_per_pixel = 72 * ax.bbox.width / ax.figure.dpi / np.ptp(ax.get_xlim())

@@ -217,5 +217,6 @@ def _pronouns(content: ReportContent) -> Iterator[str]:
     if pronouns is not None and (costed := pronouns["entropy"].notna().sum()):
         yield (
             f"For {counted(costed, 'pronoun')}, the cost of resolution was the entropy in bits "
-            "over the competing chains, after Seminck and Amsili (2017)."
+            "over the competing chains, after Seminck and Amsili (2017), from the pronoun model "
+            f"“{pronouns['model'].iloc[0]}”."
         )

@@ -42,7 +42,7 @@ def text_data(content: ReportContent) -> dict[str, Any] | None:
     names = [document.name for document in chosen]
     models, pruners = (links[name].unique().tolist() for name in ("model", "pruner"))
     people, profiles, closed = _participants(content, names)
-    parts = {
+    parts: dict[str, list[Any]] = {
         "pairs": by_document(cells, names, ["anaphor", "candidate", "count", "kept"]),
         "windows": by_document(tables["anaphors"], names, ["anaphor", "windows"]),
         "profiles": by_document(profiles, names, ["person", "anaphor", "candidate", "count"]),

@@ -167,6 +167,7 @@ def test_pronoun_cost(small, show, monkeypatch):
     pronouns = pd.DataFrame(
         {
             "document": "d1",
+            "model": "published",
             "mention": [3, 4],
             "pronoun": ["She", "she"],
             "correct": pd.array([False, True], "boolean"),
