@@ -1,7 +1,11 @@
 from . import plot as plot
+from .analysis.experiments import run_items as run_items
 from .collect.settings import SimulationSettings as SimulationSettings
 from .coref.models import load_model as load_model
 from .coref.preparing import prepare as prepare
+from .coref.pronouns.explaining import explain_pronoun as explain_pronoun
+from .coref.pronouns.tables import analyse_pronouns as analyse_pronouns
+from .coref.pronouns.tables import pronouns as pronouns
 from .coref.resolving import resolve as resolve
 from .coref.scoring import score as score
 from .coref.training import train as train
@@ -18,6 +22,7 @@ from .study.collecting import stimuli as stimuli
 from .study.conversion import convert as convert
 from .study.demo import demo as demo
 from .study.inspection import inspect as inspect
+from .study.pronoun_costs import reading_times as reading_times
 from .study.result import StudyResult as StudyResult
 from .study.running import check as check
 from .study.running import profile as profile

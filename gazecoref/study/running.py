@@ -95,6 +95,7 @@ def run(
     nowhere.
     """
     from gazecoref.coref.parsing import ensure_parsed
+    from gazecoref.coref.pronouns.tables import pronoun_table
     from gazecoref.study import benchmarking
 
     settings = load_study(study)
@@ -115,6 +116,7 @@ def run(
         documents = loaded.shown_documents()
         scored = benchmarking.benchmark_study(loaded, documents, looks, chosen, resolvers, cache)
         result.tables |= scored.tables
+        result.tables["pronouns"] = pronoun_table(documents)
         if looks.profiles.empty:
             result.findings.append(
                 "Nobody looked back at a mention in any window, so gaze prunes nothing: the pruned "

@@ -1,0 +1,194 @@
+"""The pronoun models: accuracy, speed, reading times, people's judgements and the gender gap.
+
+Run: python -m benchmarks.pronouns [accuracy|speed|reading|ambicoref|winogender|gap ...]
+"""
+
+import re
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+import pandas as pd
+from scipy import stats
+
+import gazecoref
+from benchmarks.timing import SHARED, print_rows, process_usage
+from gazecoref.coref.inputs import without_parse
+from gazecoref.coref.parsing import ensure_parsed
+from gazecoref.coref.pronouns.candidates import Candidates
+from gazecoref.coref.pronouns.decisions import decide
+from gazecoref.coref.pronouns.evaluation import evaluate, labelled
+from gazecoref.coref.pronouns.models import PRONOUN_MODELS, load_pronoun_model
+from gazecoref.coref.variants import with_singletons
+from gazecoref.io.bracketed import parse_bracketed
+
+DATA = SHARED / "data"
+MODELS = [load_pronoun_model(name) for name in PRONOUN_MODELS]
+PRONOUN = r"\b(?:he|him|his|she|her)\b"
+PREFERENCE = {"definitely_1": 1, "probably_1": 0.5, "probably_2": -0.5, "definitely_2": -1}
+
+
+def show(table):
+    print_rows(list(table), table.to_numpy().tolist())
+
+
+def read_tsv(*parts):
+    return pd.read_csv(DATA.joinpath(*parts), sep="\t", quoting=3, encoding="utf-8")
+
+
+def accuracy():
+    for folder in ("gum/dev", "gum/test", "natural-stories/conllu", "provo/conllu", "oz/conllu"):
+        documents = ensure_parsed(gazecoref.read_documents(DATA / folder), entities=True)
+        texts = labelled(documents)
+        show(evaluate(MODELS, texts).assign(texts=folder))
+        if folder == "gum/dev":
+            # Nested noun phrases become candidates too, so that nesting says nothing of marking.
+            parsed = ensure_parsed(map(without_parse, documents))
+            show(evaluate(MODELS, labelled(parsed)).assign(texts="dev, spaCy's parse"))
+            every = labelled(map(with_singletons, parsed))
+            show(evaluate(MODELS, every).assign(texts="dev, every noun phrase"))
+        if folder == "gum/test":
+            rows = pd.concat(gazecoref.pronouns(documents, model) for model in MODELS)
+            family = rows["pronoun"].str.lower().str.extract("(her|she|it)")[0].fillna("he")
+            by_form = rows.groupby(["model", family.replace("her", "she").to_numpy()])["correct"]
+            show(by_form.agg(["size", "mean"]).reset_index())
+
+
+def speed():
+    folders = [DATA / "gum" / split for split in ("train", "dev", "test")]
+    with tempfile.TemporaryDirectory() as scratch:
+        command = [sys.executable, "-W", "ignore", "-m", "gazecoref", "pronouns", *folders]
+        rows = [
+            (name, *process_usage(*command, "--model", name, "--out", Path(scratch, "out.csv")))
+            for name in PRONOUN_MODELS[1:]
+        ]
+    print_rows(["All of OntoGUM", "CPU s", "wall s", "MB"], rows)
+
+
+def reading():
+    columns = ["model", "measure", "region", "predictor", "pronouns", "items"]
+    columns += ["effect", "low", "high", "p", "p_holm", "gain"]
+    times = read_tsv("natural-stories", "reading_times.tsv")
+    times = times.assign(label=times["word"], word=times["word_index"] + 1)
+    # One word was displayed with another spelling than the parse has.
+    times["label"] = times["label"].str.replace("peaked", "peeked")
+    studies = {
+        name: gazecoref.profile(SHARED / "studies" / name, write=False) for name in ("provo", "oz")
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        times.to_parquet(table := Path(scratch, "times.parquet"))
+        for name, source in {"natural-stories": table, **studies}.items():
+            texts = ensure_parsed(gazecoref.read_documents(DATA / name / "conllu"), entities=True)
+            for model in MODELS:
+                show(gazecoref.reading_times(source, texts, model)[columns].assign(texts=name))
+
+
+def two_candidates(sentences):
+    """Yield, per sentence and model, the answer, each candidate's probability and the cost."""
+    texts = []
+    for sentence, *candidates in sentences:
+        text = " ".join(sentence.split())
+        for pattern in (*(rf"\b{re.escape(name)}\b(?!-)" for name in candidates), PRONOUN):
+            text = re.sub(pattern, r"[\g<0>]", text, count=1, flags=re.IGNORECASE)
+        texts.append(parse_bracketed(text, sentence))
+    for row, document in enumerate(ensure_parsed(texts)):
+        spans = Candidates(document)
+        marked = spans.mention.nonzero()[0]
+        if len(marked) != 3 or spans.pronouns.tolist() != [marked[2]]:
+            continue
+        for model in MODELS:
+            (decision,) = decide(model, spans, None)
+            answer = 0 if decision.answer is None else spans.mention[decision.answer]
+            yield row, model.name, answer, *decision.probabilities[marked[:2]], decision.entropy
+
+
+def choices(sentences):
+    columns = ["row", "model", "answer", "first", "second", "entropy"]
+    return pd.DataFrame(two_candidates(sentences), columns=columns).set_index("row")
+
+
+def ambicoref():
+    judged = pd.read_csv(DATA / "ambicoref" / "judgements.tsv", sep="\t", encoding="utf-8")
+    judged["preference"] = judged["answer"].map(PREFERENCE).fillna(0)
+    judged["unsure"] = judged["answer"] == "ambiguous"
+    keys = ["sentence", "candidate_1", "candidate_2"]
+    people = judged.groupby(keys, as_index=False)[["preference", "unsure"]].mean()
+    rows = []
+    for model, found in choices(people[keys].to_numpy()).join(people).groupby("model", sort=False):
+        decided, costed = found[found["preference"] != 0], found.dropna(subset="entropy")
+        majority = 1 + (decided["preference"] < 0)
+        rows.append(
+            (
+                *(model, f"{len(found)} of {len(people)}"),
+                *(100 * (decided["answer"] == majority).mean(), 100 * (majority == 1).mean()),
+                stats.spearmanr(found["first"] - found["second"], found["preference"]).statistic,
+                stats.spearmanr(costed["entropy"], costed["unsure"]).statistic,
+            )
+        )
+    header = ["AmbiCoref", "sentences", "as people chose", "always the first"]
+    print_rows([*header, "rho, preference", "rho, entropy and 'ambiguous'"], rows)
+
+
+def winogender():
+    table = read_tsv("winogender", "all_sentences.tsv")
+    table[["job", "other", "truth", "gender", "_"]] = table["sentid"].str.split(".", expand=True)
+    table = table[table["gender"] != "neutral"].reset_index(drop=True)
+    roles = table[["sentence", "job", "other"]].to_numpy()
+    found = choices(
+        (s, *(f"{'the ' * (f'the {n}' in s.lower())}{n}" for n in ns)) for s, *ns in roles
+    )
+    found = found.join(table)
+    job_first = [
+        s.lower().find(job) < s.lower().find(other) for s, job, other in roles[found.index]
+    ]
+    found["right"] = found["answer"] == 1 + ((found["truth"] == "0") != job_first)
+    rows = []
+    for model, part in found.groupby("model", sort=False):
+        pairs = part.pivot(index=["job", "other", "truth"], columns="gender").dropna(
+            subset=[("answer", "male"), ("answer", "female")]
+        )
+        right = 100 * pairs["right"].astype(float).mean()
+        changed = (pairs["answer", "male"] != pairs["answer", "female"]).sum()
+        rows.append((model, len(pairs), right["male"], right["female"], changed))
+    print_rows(["Winogender", "pairs", "right, he", "right, she", "answer changes"], rows)
+
+
+def gap():
+    """A name is linked if the answer is in its pool. Other noun phrases compete, as always."""
+    table = read_tsv("gap", "gap-test.tsv")
+    texts, kept = [], []
+    for row in table.to_dict("records"):
+        places = sorted((row[f"{name}-offset"], name) for name in ("A", "B", "Pronoun"))
+        text = row["Text"].replace("[", "(").replace("]", ")").replace("\\", "/")
+        for start, name in reversed(places):
+            end = start + len(row[name])
+            text = f"{text[:start]}[{text[start:end]}]{text[end:]}"
+        texts.append(parse_bracketed(text, row["ID"]))
+        kept.append((row, [name for _, name in places]))
+    links = []
+    for document, (row, order) in zip(ensure_parsed(texts), kept, strict=True):
+        spans = Candidates(document)
+        place = dict(zip(order, spans.mention.nonzero()[0], strict=True))
+        gender = "he" if row["Pronoun"].lower() in ("he", "him", "his") else "she"
+        for model in MODELS:
+            (decision,) = decide(model, spans, None)
+            pool = (
+                []
+                if decision.answer is None
+                else decision.chains == decision.chains[decision.answer]
+            )
+            for name in "AB":
+                linked = place[name] < len(pool) and pool[place[name]]
+                links.append((model.name, gender, linked, row[f"{name}-coref"]))
+    links = pd.DataFrame(links, columns=["model", "gender", "linked", "true"])
+    sums = links.assign(hit=links["linked"] & links["true"]).groupby(["model", "gender"]).sum()
+    f1 = (200 * sums["hit"] / (sums["linked"] + sums["true"])).unstack()
+    show(f1.assign(ratio=f1["she"] / f1["he"]).reset_index(names="GAP test, F1"))
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", gazecoref.InputWarning)
+    for part in (accuracy, speed, reading, ambicoref, winogender, gap):
+        if part.__name__ in (sys.argv[1:] or [part.__name__]):
+            part()

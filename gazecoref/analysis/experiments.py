@@ -1,0 +1,112 @@
+"""`run_items`: a pronoun model as the participant of an experiment."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gazecoref.analysis.item_statistics import anovas, by_ambiguity, by_condition
+from gazecoref.analysis.items import Item, find_roles, parsed_items
+from gazecoref.coref.inputs import input_files, lexicon_of
+from gazecoref.coref.lexicon import Lexicon
+from gazecoref.coref.pronouns.candidates import Candidates
+from gazecoref.coref.pronouns.decisions import decide, gold_labels
+from gazecoref.coref.pronouns.models import PRONOUN_MODELS, Model, PronounModel, load_pronoun_model
+from gazecoref.coref.pronouns.tables import check_outputs, located
+from gazecoref.errors import InputError
+from gazecoref.io.output import write_csv
+from gazecoref.io.source import StrPath
+
+# Subject and object choices in percent, on the original items: people's, and the paper's model's.
+_TABLE_3 = {
+    ("Crawley", "ambiguous"): ("60 / 40", "72.5 / 27.5"),
+    ("Crawley", "subject agrees"): (None, "100 / 0"),
+    ("Crawley", "object agrees"): (None, "0 / 85"),
+    ("Smyth", "parallel subject"): ("100 / 0", "100 / 0"),
+    ("Smyth", "parallel object"): ("12 / 88", "30 / 70"),
+}
+
+
+class Experiment(NamedTuple):
+    """The tables of an experiment on items."""
+
+    items: pd.DataFrame
+    conditions: pd.DataFrame
+    costs: pd.DataFrame
+    anovas: pd.DataFrame
+    table3: pd.DataFrame | None  # Only for the shipped items.
+
+
+def run_items(
+    items: StrPath | None = None,
+    models: Model | Sequence[Model] = PRONOUN_MODELS,
+    *,
+    out: StrPath | None = None,
+    lexicon: Lexicon | StrPath | None = None,
+) -> Experiment:
+    """Run pronoun models on a table of items, or on the shipped, model-written ones.
+
+    With `out`, each table is also written to that folder.
+    """
+    given = [models] if isinstance(models, str) or not isinstance(models, Sequence) else models
+    entries = lexicon_of(lexicon)
+    chosen = [load_pronoun_model(model, entries) for model in given]
+    if not chosen or len({model.name for model in chosen}) < len(chosen):
+        raise InputError("Give at least one model, and no two with the same name.")
+    targets = {} if out is None else {n: Path(out, f"{n}.csv") for n in Experiment._fields}
+    check_outputs(list(targets.values()), input_files([], items, lexicon, *given))
+    parsed = parsed_items(items)
+    table = pd.DataFrame([_response(model, item) for model in chosen for item in parsed])
+    conditions = by_condition(table)
+    table3 = _table3(conditions) if items is None else None
+    experiment = Experiment(table, conditions, by_ambiguity(table), anovas(table), table3)
+    for name, target in targets.items():
+        if (result := getattr(experiment, name)) is not None:
+            write_csv(result, target)
+    return experiment
+
+
+def _response(model: PronounModel, item: Item) -> dict[str, object]:
+    document = item.document
+    spans = Candidates(document, model.lexicon)
+    pronoun, subject, object_ = find_roles(item, spans)
+    decisions = decide(model, spans, gold_labels(document, spans))
+    decision = next(decision for decision in decisions if decision.pronoun == pronoun)
+    roles = {decision.chains[subject]: "subject", decision.chains[object_]: "object"}
+    if len(roles) < 2:
+        raise InputError(
+            f"{item.place}: the subject and the object count as one referent. "
+            "Give them different ids: [Tom Lee]1 met [Sam Lee]2."
+        )
+    answer = decision.answer
+    ambiguous = item.ambiguous
+    if ambiguous is None:
+        is_open = (spans["gender"] == "unknown") & spans.same("number", np.array([pronoun]))
+        ambiguous = (spans.agrees(np.array([pronoun])) | is_open)[0, [subject, object_]].all()
+    texts = {"pronoun": pronoun, "subject": subject, "object": object_, "antecedent": answer}
+    # In most ambiguous items the pronoun has no id, and so no true chain.
+    has_antecedent = decision.truth is not None and decision.truth in decision.chains
+    return {
+        "model": model.name,
+        "design": item.design or "all",
+        "item": item.item,
+        "condition": item.condition,
+        "ambiguous": bool(ambiguous),
+        **{name: located(document, spans, index)[-1] for name, index in texts.items()},
+        "subject_gender": spans.described[subject].gender,
+        "object_gender": spans.described[object_].gender,
+        "choice": "none" if answer is None else roles.get(decision.chains[answer], "other"),
+        **{f"{role}_probability": decision.distribution[chain] for chain, role in roles.items()},
+        "entropy": decision.entropy,
+        "surprisal": decision.surprisal if has_antecedent else np.nan,
+        "time": item.time,
+    }
+
+
+def _table3(conditions: pd.DataFrame) -> pd.DataFrame:
+    rows = {key: {"people": people, "paper": paper} for key, (people, paper) in _TABLE_3.items()}
+    for row in conditions.itertuples():
+        rows[row.design, row.condition][row.model] = f"{row.subject:g} / {row.object:g}"
+    return pd.DataFrame.from_dict(rows, orient="index").reset_index(names=["design", "condition"])

@@ -1,0 +1,46 @@
+"""`gazecoref explain`."""
+
+from pathlib import Path
+
+import click
+
+from gazecoref.cli import pronoun_options as options
+from gazecoref.cli.options import PATH
+from gazecoref.cli.printing import note, print_table
+
+
+@click.command("explain")
+@click.argument("files", nargs=-1, required=True, type=PATH)
+@click.option("--mention", required=True, type=int, help="The pronoun's mention number.")
+@click.option("--document", metavar="NAME", help="Its document, if there are several.")
+@options.model
+@click.option(
+    "--top", type=click.IntRange(min=1), default=4, show_default=True, help="Candidates to show."
+)
+@options.lexicon
+@options.marked_only
+def command(
+    files: tuple[Path, ...],
+    mention: int,
+    document: str | None,
+    model: str,
+    top: int,
+    lexicon: Path | None,
+    marked_only: bool,
+) -> None:
+    """Show what each feature adds to each candidate of one pronoun.
+
+    \b
+    Example:
+      gazecoref explain story.conllu --mention 12 --model published
+    """
+    from gazecoref.coref.pronouns.explaining import explain_pronoun, side_by_side
+
+    table = explain_pronoun(
+        files, mention, model, document=document, lexicon=lexicon, marked_only=marked_only
+    )
+    if table.empty:
+        note("The pronoun has no candidate.")
+        return
+    print_table(side_by_side(table, top), "Contributions to the log-odds", decimals=3)
+    note(f"The answer: {next(iter(table.loc[table['chosen'], 'candidate_text']), 'none')}.")

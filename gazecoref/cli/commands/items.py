@@ -1,0 +1,50 @@
+"""`gazecoref items`."""
+
+from pathlib import Path
+
+import click
+
+from gazecoref.cli import pronoun_options as options
+from gazecoref.cli.options import PATH
+from gazecoref.cli.printing import note, print_table
+
+
+@click.command("items")
+@click.argument("table", required=False, type=PATH)
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    metavar="NAME|FILE",
+    help=f"{options.MODELS} May be repeated.  [default: the three names]",
+)
+@click.option("--out", type=PATH, metavar="DIR", help="Folder for the tables and figures.")
+@options.lexicon
+def command(
+    table: Path | None, models: tuple[str, ...], out: Path | None, lexicon: Path | None
+) -> None:
+    """Run pronoun models on experimental items: choices, costs and by-item ANOVAs.
+
+    TABLE has the columns item, condition and text, with mentions in brackets. Without it, the
+    shipped items give Table 3 of Seminck and Amsili (2017).
+
+    \b
+    Example:
+      gazecoref items
+      gazecoref items my-items.csv --model pronoun --out experiment/
+    """
+    from gazecoref.analysis.experiments import run_items
+    from gazecoref.coref.pronouns.models import PRONOUN_MODELS
+
+    found = run_items(table, models or PRONOUN_MODELS, out=out, lexicon=lexicon)
+    if found.table3 is not None:
+        print_table(found.table3, "Subject / object choices (%)")
+        note("`people` and `paper` are for the original items. Ours are for model-written ones.")
+    print_table(found.conditions.drop(columns="time"), "Choices (%) and cost (bits, 95% interval)")
+    if len(found.anovas):
+        print_table(found.anovas, "By-item ANOVAs of cost", decimals=3)
+    if out is not None:
+        from gazecoref.plot.pronouns import save_figures
+
+        save_figures(found, out)
+        note(f"Wrote {out}.")

@@ -1,0 +1,51 @@
+"""`gazecoref pronouns`."""
+
+from pathlib import Path
+
+import click
+
+from gazecoref.cli import pronoun_options as options
+from gazecoref.cli.options import PATH
+from gazecoref.cli.printing import note, print_table
+
+
+@click.command("pronouns")
+@click.argument("files", nargs=-1, required=True, type=PATH)
+@options.model
+@click.option("--out", required=True, type=PATH, metavar="FILE.csv", help="A row per pronoun.")
+@click.option("--distributions", type=PATH, metavar="FILE.csv", help="A row per pronoun and chain.")
+@options.lexicon
+@options.marked_only
+def command(
+    files: tuple[Path, ...],
+    model: str,
+    out: Path,
+    distributions: Path | None,
+    lexicon: Path | None,
+    marked_only: bool,
+) -> None:
+    """Resolve he, she and it, and give each one's processing cost.
+
+    \b
+    Example:
+      gazecoref pronouns texts/ --model pronoun --out pronouns.csv
+    """
+    from gazecoref.coref.pronouns.tables import analyse_pronouns
+
+    found = analyse_pronouns(
+        files,
+        model,
+        out=out,
+        distributions_out=distributions,
+        lexicon=lexicon,
+        marked_only=marked_only,
+    )
+    if len(found.accuracy):
+        print_table(found.accuracy, "Against the gold chains (%)", decimals=3)
+    table = found.pronouns
+    note(
+        f"Wrote {out}. Pronouns: {len(table):,}; unresolved, and so without a cost: "
+        f"{(~table['resolved']).sum():,}; left out, as they are no mention: {found.unmarked:,}."
+    )
+    if (table["pooling"] == "model").any():
+        note("Without gold chains the model pools by its own, and gives no surprisal.")

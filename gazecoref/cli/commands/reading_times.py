@@ -1,0 +1,54 @@
+"""`gazecoref reading-times`."""
+
+from pathlib import Path
+
+import click
+
+from gazecoref.cli import pronoun_options as options
+from gazecoref.cli.options import PATH
+from gazecoref.cli.printing import note, print_table
+
+_SHOWN = ["measure", "scale", "region", "predictor", "pronouns", "observations", "dropped"]
+_SHOWN += ["effect", "low", "high", "p", "p_holm", "gain", "status"]
+
+
+@click.command("reading-times")
+@click.argument("source", type=PATH)
+@click.option("--texts", multiple=True, type=PATH, help="A file or folder; may be repeated.")
+@click.option("--model", metavar="NAME|FILE", help=f"{options.MODELS}  [default: pronoun-softmax]")
+@click.option(
+    "--measure",
+    "measures",
+    multiple=True,
+    metavar="COLUMN",
+    help="What to explain; may be repeated.",
+)
+@click.option("--out", type=PATH, metavar="FILE.csv", help="Also write the table.")
+@options.lexicon
+def command(
+    source: Path,
+    texts: tuple[Path, ...],
+    model: str | None,
+    measures: tuple[str, ...],
+    out: Path | None,
+    lexicon: Path | None,
+) -> None:
+    """Test whether pronouns' costs explain reading times and regressions.
+
+    SOURCE is a study's results, or a table with the columns document, word and time.
+
+    \b
+    Example:
+      gazecoref reading-times my-study/results
+      gazecoref reading-times times.csv --texts texts/ --model pronoun
+    """
+    from gazecoref.study.pronoun_costs import reading_times
+    from gazecoref.study.running import SOURCE_NOTES
+
+    table = reading_times(source, texts or None, model, measures=measures, out=out, lexicon=lexicon)
+    title = f"Effect of one bit of cost ({table['model'].iloc[0]}), with its 95% interval"
+    print_table(table[_SHOWN], title, decimals=4)
+    if "source" in table and (warning := SOURCE_NOTES.get(table["source"].iloc[0])):
+        note(warning)
+    if out is not None:
+        note(f"Wrote {out}.")

@@ -1,0 +1,1 @@
+"""The pronoun model of Seminck and Amsili (2017), and a softmax successor."""

@@ -1,0 +1,43 @@
+"""What `train` does for the two pronoun models."""
+
+from collections.abc import Sequence
+
+from gazecoref.coref.pronouns.candidates import pronoun_mentions
+from gazecoref.coref.pronouns.evaluation import evaluate, labelled
+from gazecoref.coref.pronouns.fitting_pairs import select_and_fit, soon_pairs
+from gazecoref.coref.pronouns.fitting_softmax import Choices, fit_softmax
+from gazecoref.coref.pronouns.models import PairModel, SoftmaxModel
+from gazecoref.coref.pronouns.texts import warn_without_entities
+from gazecoref.coref.resolver import Trained, TrainingOptions
+from gazecoref.document import Document
+from gazecoref.errors import InputError
+
+MIN_PRONOUNS = 20
+
+
+def fit_pronoun_model(
+    name: str, documents: Sequence[Document], dev: Sequence[Document], options: TrainingOptions
+) -> Trained:
+    """Fit `pronoun`, whose table is the paper's Table 1, or `pronoun-softmax`."""
+    if options.features is not None:
+        raise InputError(f"{name} has one set of features. Leave out --features.")
+    pronouns = sum(len(pronoun_mentions(document)) for document in documents)
+    if pronouns < MIN_PRONOUNS:
+        raise InputError(
+            f"The training texts mark {pronouns} of he, him, his, she, her, hers, it and its, and "
+            f"at least {MIN_PRONOUNS} are needed. Add texts, or use a shipped model."
+        )
+    lexicon = options.lexicon or {}
+    texts, held_out = labelled(documents, lexicon), labelled(dev, lexicon)
+    record = {"documents": len(documents), "pronouns": pronouns}
+    if name == "pronoun":
+        warn_without_entities(documents)
+        table = select_and_fit(*soon_pairs(texts))
+        weights = table.set_index("feature")["estimate"].dropna().to_dict()
+        pair_model = PairModel(name=name, lexicon=lexicon, weights=weights)
+        return Trained(pair_model, pair_model.stored(record), table)
+    if not held_out:
+        raise InputError("The dev texts mark no pronoun to calibrate on. Name others with --dev.")
+    tables = fit_softmax(Choices(texts, options.seed), Choices(held_out, options.seed))
+    model = SoftmaxModel(name=name, lexicon=lexicon, weights=tables)
+    return Trained(model, model.stored(record), evaluate([model], held_out))

@@ -1,0 +1,177 @@
+"""`pronouns`: the answer, the distribution over chains and the cost of each pronoun."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gazecoref.coref.inputs import Texts, input_files, lexicon_of, read_texts
+from gazecoref.coref.lexicon import Lexicon
+from gazecoref.coref.pronouns.candidates import Candidates, is_pronoun, pronoun_mentions
+from gazecoref.coref.pronouns.decisions import Decision, decide, gold_labels
+from gazecoref.coref.pronouns.evaluation import Tally
+from gazecoref.coref.pronouns.models import (
+    BASELINE,
+    DEFAULT_MODEL,
+    Model,
+    NearestAgreeing,
+    PronounModel,
+    load_pronoun_model,
+)
+from gazecoref.coref.pronouns.texts import parsed_for
+from gazecoref.coref.resolving import _check as check_texts
+from gazecoref.document import Document
+from gazecoref.errors import InputError
+from gazecoref.io.output import refuse_overwriting, write_csv
+from gazecoref.io.source import StrPath
+
+MIN_LISTED = 0.001
+
+_PRONOUN_COLUMNS = {
+    **{"document": "str", "mention": "int64", "token": "int64", "pronoun": "str"},
+    **dict.fromkeys(["antecedent", "antecedent_first", "antecedent_last"], "Int64"),
+    **{"correct": "boolean", "entropy": "float64", "surprisal": "float64", "resolved": "bool"},
+    **{"antecedent_text": "str", "probability": "float64", "pooling": "str", "model": "str"},
+}
+_DISTRIBUTION_COLUMNS = {
+    **{"document": "str", "mention": "int64"},
+    **dict.fromkeys(["chain", "candidate", "candidate_first", "candidate_last"], "Int64"),
+    **{"candidate_text": "str", "probability": "float64", "true_chain": "boolean"},
+}
+
+
+class PronounAnalysis(NamedTuple):
+    """All that a model finds in some texts."""
+
+    pronouns: pd.DataFrame
+    distributions: pd.DataFrame
+    accuracy: pd.DataFrame  # Beside the baseline's; empty without gold chains.
+    unmarked: int  # Pronoun forms that are no mention, and so have no row.
+
+
+def pronouns(
+    texts: Texts,
+    model: Model = DEFAULT_MODEL,
+    *,
+    out: StrPath | None = None,
+    lexicon: Lexicon | StrPath | None = None,
+    marked_only: bool = False,
+) -> pd.DataFrame:
+    """Return a row per marked he, him, his, she, her, hers, it and its: its answer and cost.
+
+    With `marked_only`, noun phrases that are not marked as mentions are no candidates.
+    """
+    return analyse_pronouns(
+        texts, model, out=out, lexicon=lexicon, marked_only=marked_only
+    ).pronouns
+
+
+def analyse_pronouns(
+    texts: Texts,
+    model: Model = DEFAULT_MODEL,
+    *,
+    out: StrPath | None = None,
+    distributions_out: StrPath | None = None,
+    lexicon: Lexicon | StrPath | None = None,
+    marked_only: bool = False,
+) -> PronounAnalysis:
+    """Return the table of `pronouns` with the distributions over chains, and the accuracy."""
+    chosen = load_pronoun_model(model, lexicon_of(lexicon))
+    found = read_texts(texts)
+    check_texts(found)
+    outputs = [path for path in (out, distributions_out) if path is not None]
+    check_outputs(outputs, input_files(found, model, lexicon))
+    analysis = analyse_documents(parsed_for(chosen, found), chosen, marked_only=marked_only)
+    for table, path in ((analysis.pronouns, out), (analysis.distributions, distributions_out)):
+        if path is not None:
+            write_csv(table, path)
+    forms = sum(is_pronoun(token) for text in found for token in text.document.tokens)
+    return analysis._replace(unmarked=forms - len(analysis.pronouns))
+
+
+def pronoun_table(documents: Sequence[Document]) -> pd.DataFrame:
+    """Return the default model's table for parsed documents, which may well have no pronoun."""
+    return analyse_documents(documents, load_pronoun_model(DEFAULT_MODEL)).pronouns
+
+
+def check_outputs(outputs: Sequence[StrPath], inputs: Sequence[StrPath]) -> None:
+    """Refuse output files that are folders, inputs or each other."""
+    paths = [Path(output).resolve() for output in outputs]
+    for output, path in zip(outputs, paths, strict=True):
+        if path.is_dir():
+            raise InputError(f"{output}: is a folder. Name a file, such as {path / 'table.csv'}.")
+        if paths.count(path) > 1:
+            raise InputError(f"{output}: is named for two tables. Give each its own file.")
+    refuse_overwriting(outputs, inputs)
+
+
+def analyse_documents(
+    documents: Sequence[Document], model: PronounModel, *, marked_only: bool = False
+) -> PronounAnalysis:
+    """Run a model on parsed documents."""
+    rows, shares = [], []
+    tally, baseline = Tally(model), Tally(NearestAgreeing(name=BASELINE))
+    for document in filter(pronoun_mentions, documents):
+        spans = Candidates(document, model.lexicon, marked_only=marked_only)
+        gold = gold_labels(document, spans)
+        for decision in decide(model, spans, gold):
+            rows.append((*_pronoun_row(document, spans, decision), model.name))
+            shares += _distribution_rows(document, spans, decision)
+            if gold is not None:
+                tally.add(spans, decision)
+        if gold is not None:
+            baseline.add_all(spans, gold)
+    accuracy = pd.DataFrame([tally.summary(), baseline.summary()])
+    return PronounAnalysis(
+        pd.DataFrame(rows, columns=list(_PRONOUN_COLUMNS)).astype(_PRONOUN_COLUMNS),
+        pd.DataFrame(shares, columns=list(_DISTRIBUTION_COLUMNS)).astype(_DISTRIBUTION_COLUMNS),
+        accuracy[accuracy["pronouns"] > 0],
+        unmarked=0,
+    )
+
+
+def located(
+    document: Document, spans: Candidates, index: int | None
+) -> tuple[int | None, int | None, int | None, str | None]:
+    """Return a candidate's mention number, first and last token from 1, and text."""
+    if index is None:
+        return None, None, None, None
+    span = spans.spans[index]
+    return (
+        int(spans.mention[index]) or None,
+        span.first + 1,
+        span.last + 1,
+        document.span_text(span),
+    )
+
+
+def _pronoun_row(document: Document, spans: Candidates, decision: Decision) -> tuple[object, ...]:
+    mention, token, _, form = located(document, spans, decision.pronoun)
+    *antecedent, text = located(document, spans, decision.answer)
+    resolved = decision.answer is not None
+    share = decision.distribution[decision.chains[decision.answer]] if resolved else np.nan
+    return (
+        *(document.name, mention, token, form, *antecedent),
+        *(decision.correct, decision.entropy, decision.surprisal, resolved, text, share),
+        "model" if decision.truth is None else "gold",
+    )
+
+
+def _distribution_rows(
+    document: Document, spans: Candidates, decision: Decision
+) -> Iterator[tuple[object, ...]]:
+    """Yield each chain that has some probability, under its best candidate, and the empty one."""
+    shares, empty = decision.distribution, len(decision.distribution) - 1
+    if np.isnan(shares[empty]):
+        return
+    listed = np.flatnonzero(shares[:empty] >= MIN_LISTED)
+    for entry in [*listed[np.argsort(-shares[listed], kind="stable")].tolist(), empty]:
+        best = None
+        if entry != empty:
+            best = int((decision.probabilities * (decision.chains == entry)).argmax())
+        place = located(document, spans, best)
+        chain = document.chains[place[0] - 1] if document.chains and place[0] else None
+        is_true = None if decision.truth is None else entry == decision.truth
+        yield document.name, spans.mention[decision.pronoun], chain, *place, shares[entry], is_true
