@@ -27,6 +27,8 @@ from gazecoref.gaze.looks import Looks, find_looks
 from gazecoref.gaze.textmap import map_text
 
 ANNOTATORS = 14
+# Only anaphors with an antecedent can aim at one, so 7% of theirs is 5% of all look-backs.
+HIT_RATES = (0, 0.05, 0.07)
 DRAWS = 1000  # Gives a standard error to 2%, in a tenth of the benchmark's time.
 
 
@@ -78,14 +80,14 @@ class Laboratory:
 def main(studies: int = 400) -> None:
     laboratory = Laboratory(demo_documents())
     rows = []
-    for hit_rate in (0, 0.05):
+    for hit_rate in HIT_RATES:
         for style in get_args(Style):
             # Each condition has its own seeds, or the three styles would share their chance.
             seeds = range(len(rows) * studies, (len(rows) + 1) * studies)
             rates = laboratory.rates(SimulationSettings(hit_rate=hit_rate, style=style), seeds)
             rows.append([f"{hit_rate:.0%}", style, *(f"{rate:.1%}" for rate in rates)])
     print(f"Simulated gaze: {studies} studies a row, each with {ANNOTATORS} annotators.\n")
-    print_rows(["aimed at an antecedent", "answering", *rates.index], rows)
+    print_rows(["hit rate", "answering", *rates.index], rows)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The count that each pair would draw from eyes that knew nothing of coreference."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -43,19 +43,22 @@ class Expectation:
     def fit(self, counts: Integers) -> Floats:
         """Return the expected count of each pair."""
         totals = [np.bincount(groups, counts) for groups in self.margins]
-        # A pair in a group that drew no look is 0 after one round; long texts have many.
-        live = self.own_words > 0
-        for groups, total in zip(self.margins, totals, strict=True):
-            live &= total[groups] > 0
+        expected = _rescale(self.own_words.astype(np.float64), self.margins, totals, 1)
+        # A pair in a group that drew no look is now 0 for good; long texts have many.
+        live = expected > 0
         margins = [groups[live] for groups in self.margins]
-        fitted = self.own_words[live].astype(np.float64)
-        for _ in range(ROUNDS):
-            for groups, total in zip(margins, totals, strict=True):
-                current = np.bincount(groups, fitted, minlength=len(total))
-                fitted *= (total / np.where(current > 0, current, 1))[groups]
-        expected = np.zeros(len(counts))
-        expected[live] = fitted
+        expected[live] = _rescale(expected[live], margins, totals, ROUNDS - 1)
         return expected
+
+
+def _rescale(
+    values: Floats, margins: Sequence[Integers], totals: Sequence[np.ndarray], rounds: int
+) -> Floats:
+    for _ in range(rounds):
+        for groups, total in zip(margins, totals, strict=True):
+            current = np.bincount(groups, values, minlength=len(total))
+            values = values * (total / np.where(current > 0, current, 1))[groups]
+    return values
 
 
 def _own_words(text_map: TextMap) -> Integers:

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+from benchmarks.statistics import Laboratory
+from gazecoref.analysis import inference
+from gazecoref.collect.settings import SimulationSettings
+from tests.analysis.studies import texts
+
+STYLES = ["while-reading", "afterwards", "by-chain"]
+
+
+@settings(max_examples=10)  # statsmodels collects garbage in every call.
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=6))
+def test_holm_equals_statsmodels(p):
+    assert inference.holm(np.array(p)) == pytest.approx(multipletests(p, method="holm")[1])
+
+
+def test_the_interval_of_a_mean_is_students():
+    # The bootstrap's SE of a mean, times sqrt(n / (n - 1)), is the usual SE.
+    values = np.array([1.2, -0.4, 2.5, 0.3, 0.9, -1.1, 1.7, 0.6])
+    student = stats.ttest_1samp(values, 0)
+
+    found = inference.difference(inference.resample(8, 0, 100_000) @ values / 8, 8)
+
+    assert found.estimate == pytest.approx(values.mean())
+    assert (found.low, found.high) == pytest.approx(student.confidence_interval(), abs=0.01)
+    assert found.p == pytest.approx(student.pvalue, abs=0.003)
+
+
+def test_rounding_noise_is_no_difference():
+    assert inference.difference(np.array([1e-14, 1e-14, 1.1e-14]), 8).p == 1
+
+
+def test_the_look_test_is_a_one_sided_t_test_across_documents():
+    count, expected = np.array([9, 4, 7, 12, 3, 8, 6, 10.0]), np.array([6, 5, 6, 9, 4, 5, 6, 7.5])
+    student = stats.ttest_1samp(count - expected, 0, alternative="greater")
+
+    assert inference.look_test(count, expected) == pytest.approx((8, 59, 48.5, *student))
+
+
+def test_documents_with_nothing_to_expect_do_not_make_up_the_eight():
+    expected = np.array([5.0] * 7 + [0] * 10)
+
+    assert np.isnan(inference.look_test(2 * expected, expected).p)
+
+
+@pytest.fixture(scope="module")
+def laboratory():
+    return Laboratory(texts(), ["naive-bayes", "ranker"])
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_simulated_gaze_without_coreference_is_rarely_said_to_carry_it(laboratory, style):
+    rates = laboratory.rates(SimulationSettings(hit_rate=0, style=style), range(40))
+
+    # At a true 5%, more than 6 of 40 has a probability of 0.003.
+    assert rates[["look test", "any model beats shuffled"]].max() <= 6 / 40
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_a_faint_simulated_signal_is_found(laboratory, style):
+    rates = laboratory.rates(SimulationSettings(hit_rate=0.05, style=style), range(20))
+
+    # At a true 90%, fewer than 14 of 20 has a probability of 0.002.
+    assert rates[["look test", "any model beats shuffled"]].min() >= 14 / 20
