@@ -1,4 +1,4 @@
-"""The main figures. Each takes a study's result and returns matplotlib axes."""
+"""The main figures. Each takes a result and returns matplotlib axes."""
 
 from gazecoref.plot.looks import (
     candidates,

@@ -115,7 +115,9 @@ function listCandidates(lookAt, isKept) {
       lookAt.size ? percent(lookAt.get(number)?.share ?? 0) : "",
       isKept(number) ? "kept" : "pruned",
     ]);
-  fillTable(byId("table-candidates"), "", ["Candidate", "Looks", "Share", "Pair"], rows, 1);
+  const which = chosenText().chains ? "looked at or starred" : "looked at";
+  const caption = `${counted(rows.length, "candidate")} ${which}`;
+  fillTable(byId("table-candidates"), caption, ["Candidate", "Looks", "Share", "Pair"], rows, 1);
 }
 
 function listChoices() {
