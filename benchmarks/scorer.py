@@ -24,7 +24,7 @@ from scorch.conll import parse_file
 from scorch.main import METRICS
 def read(path):
     with open(path, encoding="utf-8") as lines:
-        return [[set(chain) for chain in chains.values() if chain] for _, chains in parse_file(lines)]
+        return [[set(c) for c in chains.values() if c] for _, chains in parse_file(lines)]
 for pair in zip(read({key!r}), read({response!r})):
     for metric in METRICS.values():
         metric(*pair)

@@ -14,7 +14,7 @@ from gazecoref.errors import InputError
 from gazecoref.io.conll import UNKNOWN_WORD
 from gazecoref.io.source import StrPath, format_stem
 from gazecoref.io.spans import warn
-from gazecoref.io.texts import read_documents
+from gazecoref.io.texts import read_documents, without_collection
 from gazecoref.io.tokenising import unescape
 
 Texts = StrPath | Document | Iterable[StrPath | Document]
@@ -24,6 +24,7 @@ _FORM = attrgetter("form")
 _MAX_SHARE_OF_OTHER_WORDS = 0.2
 
 
+@without_collection()
 def score(key: Texts, response: Texts, *, singletons: bool = True) -> pd.DataFrame:
     """Return `recall`, `precision` and `f1`, as fractions, indexed by `metric`.
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, count, pairwise
 from operator import eq
 
 from gazecoref.document import Document
@@ -78,10 +78,10 @@ def _name(header: str, default: str) -> str:
 def _document(text: str, first_line: int, source: str, name: str) -> Document:
     place = f"{source}, document {name}"
     lines = split_lines(text, place)
-    kept = [at for at, line in enumerate(lines) if "#" not in line or not _is_comment(line)]
-    filled = [count for count, at in enumerate(kept) if lines[at].strip()]
-    check_limits(place, tokens=len(filled))
-    row_lines = [kept[count] for count in filled]
+    comments = {at for at, line in enumerate(lines) if "#" in line and _is_comment(line)}
+    row_lines = list(compress(count(), map(str.strip, lines)))
+    row_lines = [at for at in row_lines if at not in comments] if comments else row_lines
+    check_limits(place, tokens=len(row_lines))
     rows = [lines[at].split() for at in row_lines]
     brackets = Brackets(source)
     width = 0
@@ -103,7 +103,10 @@ def _document(text: str, first_line: int, source: str, name: str) -> Document:
                 _add_brackets(brackets, cells[-1], index, first_line + at)
     spans = brackets.finish()
     forms, spaces = restore_text(_words(rows))
-    breaks = [after > before + 1 for before, after in pairwise(filled)]
+    breaks = [
+        after > before + 1 and not comments.issuperset(range(before + 1, after))
+        for before, after in pairwise(row_lines)
+    ]
     guessed = not any(breaks)
     sentences = guess_sentences(forms, spaces, spans) if guessed else accumulate(breaks, initial=0)
     tokens = make_tokens(forms, sentence=sentences, space_after=spaces, **_annotation(rows))

@@ -63,10 +63,10 @@ class _DocumentReader:
         check_limits(f"{source}, line {first_line}", tokens=len(self.row_lines))
         self.rows = self._columns()
         numbers = _numbers(self.rows[0])
-        self.is_word = numbers > 0
-        self.words_before = (np.cumsum(self.is_word) - self.is_word).tolist()
-        self.word_lines = np.array(self.row_lines, int)[self.is_word]
-        self.ids = numbers[self.is_word]
+        self.is_word: np.ndarray = numbers > 0
+        self.words_before: list[int] = (np.cumsum(self.is_word) - self.is_word).tolist()
+        self.word_lines: np.ndarray = np.array(self.row_lines, int)[self.is_word]
+        self.ids: np.ndarray = numbers[self.is_word]
 
     def read(self, default_name: str) -> Document:
         tokens = self._tokens()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby, pairwise
 from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from gazecoref.document import Document
 from gazecoref.errors import InputError
@@ -14,7 +14,7 @@ from gazecoref.io.tokenising import restore_text
 
 _PADDING = ("[CLS]", "[SEP]", "<s>", "</s>")
 _LINE = re.compile(r"\S.*")
-_INDENTED = re.compile(r"\s*\{[ \t]*\n")
+_WHOLE_FILE = re.compile(r"\s*(?:\[|\{[ \t]*\n)")
 
 _Item = TypeVar("_Item")
 _List = Annotated[list[_Item], Field(fail_fast=True)]
@@ -30,16 +30,17 @@ class _Record(BaseModel, coerce_numbers_to_str=True):
     sentence_map: _List[int] | None = None
 
 
+_RECORDS = TypeAdapter(_List[_Record])
+
+
 def parse_jsonlines(text: str, name: str, source: str, *, gold: bool = False) -> list[Document]:
-    """Return a document for each line, or one for a file that is one indented object.
+    """Return a document for each line, or for each object of a file that is plain JSON.
 
     Where there are both, `predicted_clusters` are read or, with `gold`, `clusters`.
     """
     documents: list[Document] = []
     predicted = 0
-    for number, line in _objects(text):
-        place = f"{source}, line {number}"
-        record = _validate(line, place)
+    for place, record in _records(text, source):
         # A resolver's output repeats the gold chains, which would score 100.
         if record.predicted_clusters is not None and not (gold and record.clusters):
             predicted += bool(record.clusters)
@@ -53,24 +54,29 @@ def parse_jsonlines(text: str, name: str, source: str, *, gold: bool = False) ->
     return documents
 
 
-def _objects(text: str) -> Iterator[tuple[int, str]]:
-    """Yield the number and the text of each line that holds something."""
-    if _INDENTED.match(text):
-        yield 1, text
+def _records(text: str, source: str) -> Iterator[tuple[str, _Record]]:
+    """Yield each object, after its place in the file."""
+    if _WHOLE_FILE.match(text):
+        for number, record in enumerate(_validate(text, source), 1):
+            yield f"{source}, object {number}", record
         return
     number, position = 1, 0
     for line in _LINE.finditer(text):
         number, position = number + text.count("\n", position, line.start()), line.end()
-        yield number, line[0].lstrip("\ufeff")
+        place = f"{source}, line {number}"
+        for record in _validate(line[0].lstrip("\ufeff"), place):
+            yield place, record
 
 
-def _validate(line: str, place: str) -> _Record:
-    check_items(place, line.count(","), "values")
+def _validate(text: str, place: str) -> list[_Record]:
+    check_items(place, text.count(","), "values")
     try:
-        return _Record.model_validate_json(line)
+        if text.lstrip().startswith("["):
+            return _RECORDS.validate_json(text)
+        return [_Record.model_validate_json(text)]
     except ValidationError as error:
         fault = error.errors()[0]
-        where = "".join(f"{step}: " for step in fault["loc"][:1])
+        where = "".join(f"{step}: " for step in fault["loc"] if isinstance(step, str))
         raise InputError(
             f"{place}: {where}{fault['msg']}. Each line must be a JSON object with `sentences` "
             "(lists of words) and `clusters` (lists of [first, last])."

@@ -24,7 +24,7 @@ def parse_muc(text: str, name: str, source: str) -> list[Document]:
     """Return a document for each `<DOC>`, named by its `<DOCNO>` or `<DOCID>`."""
     documents: list[Document] = []
     reader = _DocumentReader(source)
-    position, line = 0, 1
+    position, line, inside = 0, 1, False
     for tag in _TAG.finditer(text):
         reader.add_text(text[position : tag.start()])
         line += text.count("\n", position, tag.end())
@@ -33,9 +33,14 @@ def parse_muc(text: str, name: str, source: str) -> list[Document]:
         if element == "DOC":
             if closing or reader.marks or reader.opened or reader.name:
                 documents.append(reader.finish(name, len(documents)))
-            reader = _DocumentReader(source)
+            reader, inside = _DocumentReader(source), not closing
         elif element:
             reader.add_tag(element, closing, tag[3], line)
+    if inside:
+        raise InputError(
+            f"{source}: the last <DOC> has no </DOC>. Add it, or copy the file again if it is "
+            "cut off."
+        )
     reader.add_text(text[position:])
     if reader.marks or reader.opened or reader.name or not documents:
         documents.append(reader.finish(name, len(documents)))

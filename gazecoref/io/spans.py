@@ -58,7 +58,7 @@ def split_lines(text: str, place: str, padding: str = "\ufeff") -> list[str]:
 def make_tokens(forms: Iterable[str], **columns: Iterable[Any]) -> list[Token]:
     """Return tokens from columns named as their fields, several times faster than one by one."""
     fields = [columns.get(name, repeat(value)) for name, value in Token._field_defaults.items()]
-    return list(map(tuple.__new__, repeat(Token), zip(forms, *fields, strict=False)))  # type: ignore[arg-type]
+    return list(map(tuple.__new__, repeat(Token), zip(forms, *fields, strict=False)))
 
 
 def warn(message: str) -> None:

@@ -26,13 +26,13 @@ _CONLLU_ROW = re.compile(
     r"^ *1(?:(?:\t[^\t\n]+){9}\s*$|(?: +\S+){5} +(?:\d+|_)(?: +\S+){3} *$)", re.M
 )
 _SGML = re.compile(r"<(?:COREF\s|DOC[\s>])", re.IGNORECASE)
-_JSON = re.compile(r'\s*\{\s*"')
+_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _OTHER_DOCUMENT = re.compile(r"\{\\rtf|%PDF-")
 _HEAD_CHARACTERS = 1 << 16
 
 
 @contextmanager
-def _without_collection() -> Iterator[None]:
+def without_collection() -> Iterator[None]:
     """Pause the search for reference cycles: tokens have none, and it doubles the time to read."""
     enabled = gc.isenabled()
     gc.disable()
@@ -43,7 +43,7 @@ def _without_collection() -> Iterator[None]:
             gc.enable()
 
 
-@_without_collection()
+@without_collection()
 def read_documents(paths: Paths, *, gold: bool = False) -> list[Document]:
     """Return the documents of files or folders, without parsing them.
 
@@ -64,7 +64,7 @@ def read_documents(paths: Paths, *, gold: bool = False) -> list[Document]:
     return documents
 
 
-@_without_collection()
+@without_collection()
 def read_file(path: StrPath, *, gold: bool = False) -> list[Document]:
     """Return one file's documents."""
     text = read_text(path)

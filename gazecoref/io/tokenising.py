@@ -3,7 +3,8 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from itertools import accumulate, islice
+from itertools import accumulate, compress, count, islice
+from operator import not_
 
 from gazecoref.document import MAX_TOKENS, Token, continuations
 from gazecoref.errors import InputError
@@ -111,12 +112,14 @@ def restore_text(words: Iterable[str]) -> tuple[list[str], list[bool]]:
     forms = list(words)
     spaces = [True] * len(forms)
     quoted = {'"': False, "'": False}
-    for index in [index for index, word in enumerate(forms) if not word.isalnum()]:
+    for index in compress(count(), map(not_, map(str.isalnum, forms))):
         word = forms[index]
         if word in quoted:
             possessive = word == "'" and index > 0 and forms[index - 1].endswith("s")
             leans_left = quoted[word] or possessive
             leans_right = quoted[word] = not leans_left
+        elif word in (",", "."):  # Most of the cases.
+            leans_left, leans_right = True, False
         else:
             leans_left = word in _CLOSERS or word in _JOINERS or bool(_LEANS_LEFT.fullmatch(word))
             leans_right = word in _OPENERS or word in _JOINERS

@@ -29,6 +29,12 @@ def test_new_chains_remove_only_what_followed_from_the_old():
         assert other in rewritten
 
 
+def test_new_chains_carry_their_own_credit():
+    [document] = parse_conllu(RICH, "a", "a")
+    written = format_conllu(document.with_chains([1, 1], credit="predicted"))
+    assert parse_conllu(written, "a", "a")[0].metadata == {"coreference": "predicted"}
+
+
 def test_discontinuous_and_empty_mentions_are_counted():
     rows = [("1", "(e1[1/2]--1)"), ("1.1", "(e2--1)"), ("2", "(e3--1)"), ("3", "(e1[2/2]--1)")]
     text = "".join(f"{label} w _ _ _ _ _ _ _ Entity={value}\n" for label, value in rows)

@@ -128,6 +128,19 @@ def test_a_resolvers_output_is_its_own_key_only_by_its_gold_chains(tmp_path):
         assert score(file, file).loc["muc", "recall"] == 1 / 2
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+def test_plain_json_holds_one_document_or_a_list(indent):
+    records = [{"doc_key": name, "sentences": [["a"]], "clusters": [[[0, 0]]]} for name in "xy"]
+    for content, names in ((records, ["x", "y"]), (records[0], ["x"])):
+        documents = parse_jsonlines(json.dumps(content, indent=indent), "a", "a")
+        assert [document.name for document in documents] == names
+
+
+def test_muc_that_is_cut_off_is_refused():
+    with pytest.raises(InputError, match="no </DOC>"):
+        parse_muc("<DOC><COREF ID=1>Ann</COREF> sa", "a", "a")
+
+
 def test_muc_headers_names_forward_links_and_paragraphs():
     text = """<DOC>
 <DOCNO> 870101-0001. </DOCNO>

@@ -41,7 +41,7 @@ def oversized():
     yield "txt", "w " * 10_000_000, TOKENS
     yield "txt", "[w] " * 1_000_000, MENTIONS
     yield "txt", "[" * 10_000_000, NESTING
-    yield "sgml", "<DOC>" + "w " * 10_000_000, TOKENS
+    yield "sgml", "w " * 10_000_000, TOKENS
     yield "sgml", "".join(f"<COREF ID={n}>w</COREF>" for n in range(20_001)), MENTIONS
     yield "sgml", "".join(f"<COREF ID={n}>" for n in range(51)), NESTING
     yield "conllu", conllu("_") * 500_001, TOKENS
