@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, cycle
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +27,10 @@ _ONE_STYLE = str.maketrans(
     dict.fromkeys('"`´‘’‚‛“”„‟«»‹›′″ʼ＂「」『』', "'") | dict.fromkeys("‐‑‒–—―−־", "-")
 )
 # Styles differ in how many characters they spend on a quotation mark or a dash.
-_UNIT = re.compile(r"'+|-+|.", re.DOTALL)
+_MARK = re.compile(r"'+|-+|.")
+# Splits a text into single letters and the punctuation, often none, before and after each.
+_LETTER = re.compile(r"([^-'.,;:!?¡¿()\[\]{}。、،؛؟।])")
+_NOT_SHOWN = -1
 _CONTEXT_WORDS = 4
 _CONTEXT_TOKENS = 10
 
@@ -53,7 +56,8 @@ def map_text(document: Document, labels: Sequence[str] | None = None) -> TextMap
     words = document.words if labels is None else _checked_labels(document, tuple(labels))
     token_first, token_last = _token_words(document, words)
     spans = np.array(document.mentions, dtype=np.intp).reshape(-1, 2)
-    first_word, last_word = token_first[spans[:, 0]], token_last[spans[:, 1]]
+    last_word = token_last[spans[:, 1]]
+    first_word = np.minimum(token_first[spans[:, 0]], last_word)
 
     word_mention = np.zeros(len(words) + 1, dtype=np.int32)
     for index in np.argsort(spans[:, 1] - spans[:, 0], kind="stable")[::-1]:
@@ -64,7 +68,8 @@ def map_text(document: Document, labels: Sequence[str] | None = None) -> TextMap
     if len(sentences):
         first_token = np.searchsorted(token_last, np.arange(1, len(words) + 1))
         word_sentence[1:] = sentences[np.minimum(first_token, len(sentences) - 1)]
-    return TextMap(words, first_word, last_word, word_mention, word_sentence, token_first)
+    token_word = np.minimum(token_first, token_last)
+    return TextMap(words, first_word, last_word, word_mention, word_sentence, token_word)
 
 
 def _checked_labels(document: Document, labels: tuple[str, ...]) -> tuple[str, ...]:
@@ -90,7 +95,11 @@ def _checked_labels(document: Document, labels: tuple[str, ...]) -> tuple[str, .
 
 
 def _token_words(document: Document, words: tuple[str, ...]) -> tuple[Numbers, Numbers]:
-    """Return each token's first and last word."""
+    """Return each token's first and last word.
+
+    Punctuation that no label has starts in the next word and ends in the one before, so that a
+    mention which begins or ends with it takes in neither.
+    """
     shown = [token.form if token.surface is None else token.surface for token in document.tokens]
     token_texts = ["".join(text.split()) for text in shown]
     word_texts = ["".join(text.split()) for text in words]
@@ -98,16 +107,25 @@ def _token_words(document: Document, words: tuple[str, ...]) -> tuple[Numbers, N
         token_texts, word_texts = list(map(_fold, shown)), list(map(_fold, words))
     owner = np.repeat(np.arange(1, len(words) + 1), [len(text) for text in word_texts])
     text, screen = "".join(token_texts), "".join(word_texts)
+    starts_in = ends_in = owner
     if text != screen:
-        matched, reached = _match(text, screen, owner)
+        matched, reached, inexact = _match(text, screen, owner)
         if len(matched) < len(text) or reached < len(screen):
             raise _mismatch(document, words, token_texts, owner, matched)
-        owner = owner[matched]
+        if inexact:
+            message = (
+                f"Document {document.name}: the labels differ from the text in punctuation or "
+                f'letter case, first at word {inexact} ("{words[inexact - 1]}"). '
+                "They were matched by their letters."
+            )
+            warnings.warn(message, InputWarning, stacklevel=3)
+        starts_in = np.minimum.accumulate(np.append(owner, len(words))[matched][::-1])[::-1]
+        ends_in = np.maximum.accumulate(np.append(owner, 1)[matched])
     lengths = np.array([len(text) for text in token_texts], dtype=np.intp)
     ends = np.cumsum(lengths)
     # A token without characters (the `le` of `du`) lies in the word of the one before it.
-    word_at = np.append(min(1, len(words)), owner).astype(np.int32)
-    return word_at[np.minimum(ends - lengths + 1, ends)], word_at[ends]
+    first, last = (np.append(min(1, len(words)), at) for at in (starts_in, ends_in))
+    return first[np.minimum(ends - lengths + 1, ends)].astype(np.int32), last[ends].astype(np.int32)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -118,27 +136,47 @@ def _fold(text: str) -> str:
     return "".join(c for c in plain if not c.isspace() and unicodedata.category(c) != "Cf")
 
 
-def _match(text: str, screen: str, owner: NDArray[np.int64]) -> tuple[list[int], int]:
-    """Return the place in `screen` of each character of `text`, and where matching stopped."""
+def _match(text: str, screen: str, owner: NDArray[np.int64]) -> tuple[list[int], int, int]:
+    """Return the place in `screen` of each character of `text`, and where matching stopped.
+
+    Letter case may differ, and so may punctuation between two labels; inside a label it tells
+    words apart (`we'll`, `3.5`). The third result is the first word with such a difference, or 0.
+    """
     matched: list[int] = []
-    for unit in _UNIT.finditer(screen):
-        start, end = unit.span()
-        expected = _UNIT.match(text, len(matched))
-        if expected and expected[0][0] == unit[0][0]:
-            count = len(expected[0])
-            matched.extend(start + (end - start) * index // count for index in range(count))
-        elif not _is_line_end_hyphen(screen, start, owner):
-            return matched, start
-    return matched, len(screen)
+    place = inexact = 0
+    pieces = zip(_LETTER.split(text), _LETTER.split(screen), strict=False)
+    for (wanted, shown), is_letter in zip(pieces, cycle([False, True])):
+        end = place + len(shown)
+        if wanted == shown:
+            matched.extend(range(place, end))
+        elif is_letter:
+            if wanted.casefold() != shown.casefold():
+                break
+            matched.append(place)
+            inexact = inexact or int(owner[place])
+        elif places := _match_marks(wanted, shown):
+            matched.extend(place + at for at in places)
+        elif not screen or (0 < place <= end < len(screen) and owner[place - 1] == owner[end]):
+            break
+        else:
+            matched.extend([_NOT_SHOWN] * len(wanted))
+            is_hyphenation = (wanted, shown) == ("", "-") and 0 < place < len(screen) - 1
+            if not is_hyphenation:
+                inexact = inexact or int(owner[max(place - 1, 0)])
+        place = end
+    return matched, place, inexact
 
 
-def _is_line_end_hyphen(screen: str, place: int, owner: NDArray[np.int64]) -> bool:
-    return (
-        screen[place] == "-"
-        and 0 < place < len(screen) - 1
-        and owner[place - 1] == owner[place] != owner[place + 1]
-        and screen[place + 1].isalnum()
-    )
+def _match_marks(wanted: str, shown: str) -> list[int]:
+    """Return the place in `shown` of each character of `wanted`, if only their style differs."""
+    runs, marks = _MARK.findall(wanted), list(_MARK.finditer(shown))
+    if [run[0] for run in runs] != [mark[0][0] for mark in marks]:
+        return []
+    return [
+        mark.start() + len(mark[0]) * index // len(run)
+        for run, mark in zip(runs, marks, strict=True)
+        for index in range(len(run))
+    ]
 
 
 def _mismatch(
@@ -150,9 +188,11 @@ def _mismatch(
 ) -> InputError:
     # The difference begins after the last place where both a token and a word ended.
     word, token, following = 1, 0, np.append(owner[1:], len(words) + 1)
+    places = list(accumulate(matched, max))
     for count, end in enumerate(accumulate(map(len, token_texts)), 1):
-        if 0 < end <= len(matched) and following[matched[end - 1]] != owner[matched[end - 1]]:
-            word, token = int(following[matched[end - 1]]), count
+        at = places[end - 1] if 0 < end <= len(places) else _NOT_SHOWN
+        if at != _NOT_SHOWN and following[at] != owner[at]:
+            word, token = int(following[at]), count
     box = f'word {word} is "{words[word - 1]}"' if word <= len(words) else f"word {word} is missing"
     text = "has ended"
     if rest := document.span_text(Mention(token, token + _CONTEXT_TOKENS)).split():

@@ -101,6 +101,41 @@ def test_the_first_word_that_differs_is_shown(labels, message):
         map_text(document("The cat sat down+."), labels.split())
 
 
+@pytest.mark.parametrize(
+    ("labels", "first", "word_mention"),
+    [
+        ("Then Mara read Oz her book", 1, [0, 1, 0, 2, 3, 0]),
+        ("Then, Mara read Oz, her book.", 3, [0, 1, 0, 2, 3, 0]),
+        ('THEN, MARA read "Oz," her book.', 1, [0, 1, 0, 2, 3, 0]),
+        ('Then, Mara read "Oz," her book', 6, [0, 1, 0, 2, 3, 0]),
+        ("Then , Mara read Oz , her book .", 4, [0, 0, 1, 0, 2, 0, 3, 0, 0]),
+    ],
+)
+def test_labels_may_differ_in_punctuation_and_case_with_a_warning(labels, first, word_mention):
+    # The second mention has its quotation marks, which must not draw in `read` or `her`.
+    text = document('Then , Mara read " Oz , " her book .', (2, 2), (4, 7), (8, 8))
+
+    with pytest.warns(InputWarning, match=f"letter case, first at word {first} "):
+        assert map_text(text, labels.split()).word_mention[1:].tolist() == word_mention
+
+
+@pytest.mark.parametrize(
+    ("tokens", "labels"),
+    [
+        ("So+, we+'ll go", "So well go"),
+        ("So+, well go", "so we'll go"),
+        ("So+, 3.5 go", "So 35 go"),
+        ("So+, café go", "So cafe go"),
+        ("So+, $+5 go", "So 5 go"),
+        ("So+, & go", "So go"),
+        ('"+So+, he said', "SO she said"),
+    ],
+)
+def test_another_word_is_refused_also_where_punctuation_is_left_out(tokens, labels):
+    with pytest.raises(InputError, match=f'word 2 is "{labels.split()[1]}"'):
+        map_text(document(tokens), labels.split())
+
+
 def test_unlabelled_boxes_are_taken_only_if_there_is_one_for_each_word():
     text = document("The cat sat", (0, 1))
 
