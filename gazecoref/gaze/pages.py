@@ -36,7 +36,8 @@ class Lines:
         )
         height = max(float(np.sort(bottom - top)[len(top) // 2]), 1.0)
         steps = np.diff(middle)
-        steps = np.sort(steps[steps > 0])
+        # Lines far apart, such as a sentence and its question, do not own the screen between them.
+        steps = np.sort(steps[steps > 0]).clip(max=max(2 * height, _TALLEST_LINE))
         return cls(
             middle=middle,
             left=np.minimum.reduceat(left, firsts),

@@ -104,6 +104,23 @@ def test_a_partly_read_page_is_not_stretched_or_shifted(rng, lines):
     assert assign_lines(fixations, EVEN_PAGE).tolist() == fixations["line"].tolist()
 
 
+@pytest.mark.parametrize("lines", [[2], [7], [2, 4], [4, 7], [2, 3], [2, 5, 7]])
+@pytest.mark.parametrize("amount", [-0.25, -0.1, 0.1, 0.25])
+def test_looks_at_a_few_lines_are_not_drawn_to_the_ends_of_the_text(rng, lines, amount):
+    rows = 11 * (rng.choice(lines, 40) - 1) + rng.integers(0, 11, 40)
+    fixations = look_at(rng, EVEN_PAGE, rows, drift="offset", amount=amount, noise=0.05)
+
+    assert assign_lines(fixations, EVEN_PAGE).tolist() == fixations["line"].tolist()
+
+
+def test_the_screen_between_two_distant_lines_is_off_the_text():
+    boxes = boxes_of("a sentence to read\nand its question", pitch=600, height=40)  # y 400, 1000
+
+    placed = place([300] * 5, [400, 400, 680, 1000, 1000], 200, 1, boxes)
+
+    assert placed.line.tolist() == [1, 1, 0, 2, 2]
+
+
 def test_a_single_glance_at_the_line_above_is_kept(rng):
     rows = np.insert(np.arange(len(EVEN_PAGE)), 39, 38 - 11)
     fixations = look_at(rng, EVEN_PAGE, rows, drift="slope", amount=0.7, noise=0.06)
@@ -174,6 +191,26 @@ def test_one_line_no_fixations_and_missing_positions():
     assert assign_lines(fixations.iloc[:0], EVEN_PAGE).tolist() == []
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda table: table.to_dict("list"),
+        lambda table: table.to_dict("records"),
+        lambda table: table.to_numpy(),
+        lambda table: table.to_numpy().tolist(),
+        lambda table: table.to_records(),
+        lambda table: table.astype("Int64").astype(object),
+        lambda table: table.set_axis([7] * len(table)),
+    ],
+)
+def test_tables_may_come_in_any_usual_form(form):
+    fixations = pd.DataFrame({"x": [210, 300, None, 210], "y": [130, 130, 130, 190]})
+    words = boxes_of("one short line\nand another").drop(columns="label")
+
+    assert assign_lines(form(fixations), form(words)).tolist() == [1, 1, 0, 2]
+    assert assign_lines(form(fixations[:0]), form(words)).tolist() == []
+
+
 POSITIONS = st.floats(-200, 1200) | st.floats(-1e9, 1e9)
 
 
@@ -191,8 +228,11 @@ def test_any_position_gets_a_line(rows):
         ({"x": ["."], "y": [1]}, EVEN_PAGE, 'column "x" of numbers'),
         ({"x": [1], "y": [1]}, EVEN_PAGE.drop(columns="top"), "lack top"),
         ({"x": [1], "y": [1]}, EVEN_PAGE.iloc[:0], "no word boxes"),
+        ({"x": [1, 2], "y": [1]}, EVEN_PAGE, "fixations are no table"),
+        (pd.DataFrame([[1, 2, 3]], columns=[*"xxy"]), EVEN_PAGE, "two columns of one name"),
+        ({"x": [1], "y": [1], "page": ["1"]}, EVEN_PAGE.assign(page=1), "page '1'.* word 1"),
     ],
 )
 def test_bad_input_is_named(fixations, words, message):
     with pytest.raises(InputError, match=message):
-        assign_lines(pd.DataFrame(fixations), words)
+        assign_lines(fixations, words)
