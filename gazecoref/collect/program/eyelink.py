@@ -17,6 +17,8 @@ from gazecoref.io.output import atomic_path
 MAX_MESSAGE = 119
 # So that the first and the last events of a trial are recorded whole, in ms.
 MARGIN = 100
+# For the Host PC to write its last messages, as in the vendor's examples.
+_FLUSH = 500
 _RECORDED = (
     "file_sample_data = LEFT,RIGHT,GAZE,HREF,AREA,GAZERES,STATUS,INPUT",
     "file_event_filter = LEFT,RIGHT,FIXATION,SACCADE,BLINK,MESSAGE,BUTTON,INPUT",
@@ -49,6 +51,7 @@ class EyeLinkTracker:
 
     def fetch(self, host_file: str, path: Path) -> None:
         self._ask("setOfflineMode")
+        pygame.time.wait(_FLUSH)
         self._ask("closeDataFile")
         with atomic_path(path) as scratch:
             if self._ask("receiveDataFile", host_file, str(scratch.absolute())) <= 0:
