@@ -47,7 +47,7 @@ def summarise(
 
     tables = {
         "annotators": _annotators(trials, windows, len(names)).join(own_scores),
-        "by_position": _totals(opened, "anaphor", opened["number"].array),
+        "by_position": _totals(trials, "anaphor", trials["number"].array),
         "by_distance": _by_distance(pairs, windows, counts),
     }
     for stem, column in (("by_type", "kind"), ("by_antecedent", "antecedent")):
@@ -129,7 +129,7 @@ def _antecedent_places(document: Document) -> list[str]:
 
 def _totals(windows: pd.DataFrame, name: str, groups: Any) -> pd.DataFrame:
     grouped = windows.assign(**{name: groups}).groupby(["participant", name], observed=True)
-    totals = grouped["regressions"].agg(windows="size", regressions="sum").reset_index()
+    totals = grouped["regressions"].agg(windows="count", regressions="sum").reset_index()
     return _with_mean(totals)
 
 

@@ -39,7 +39,7 @@ def print_amounts(result: "StudyResult") -> None:
     ]
     if lost:
         print_sentence(f"Left out: {', '.join(lost)}.")
-    if "windows" in result.tables:
+    if len(result.tables.get("windows", ())):
         statuses = result["windows"]["status"].value_counts().items()
         print_sentence(
             f"Windows: {', '.join(f'{count:,} {status}' for status, count in statuses)}; "

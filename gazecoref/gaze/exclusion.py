@@ -30,7 +30,7 @@ class ExclusionSettings(BaseModel):
     Errors and offsets are in degrees; shares run from 0 to 1.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
     participants: tuple[str, ...] = ()
     documents: tuple[str, ...] = ()

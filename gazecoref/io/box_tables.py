@@ -22,12 +22,12 @@ from gazecoref.io.tables import (
 
 _EDGES = ("left", "top", "right", "bottom")
 _REQUIRED = ("document", "word", "label")
-_HEADINGS = {
+HEADINGS = {
     name: [name, *AREA_HEADINGS.get(name, [])]
     for name in (*_REQUIRED, *_EDGES, "page", "participant", "trial")
 }
-_HEADINGS["participant"] += OTHER_PARTICIPANT_HEADINGS
-_HEADINGS["trial"].reverse()  # As in a fixation report.
+HEADINGS["participant"] += OTHER_PARTICIPANT_HEADINGS
+HEADINGS["trial"].reverse()  # As in a fixation report.
 
 
 def read_box_table(
@@ -45,7 +45,7 @@ def read_box_table(
     """
     table = read_named_columns(
         path,
-        _HEADINGS,
+        HEADINGS,
         columns,
         required=_REQUIRED,
         setting="box_columns",

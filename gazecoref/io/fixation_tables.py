@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from gazecoref.errors import InputError, InputWarning
 from gazecoref.io import dataviewer
+from gazecoref.io.fixation_order import time_order
 from gazecoref.io.named_columns import OTHER_PARTICIPANT_HEADINGS, read_named_columns
 from gazecoref.io.source import StrPath
 from gazecoref.io.tables import (
@@ -32,12 +33,12 @@ _OTHER_HEADINGS = {
     "start": ["start_ms"],
     "end": ["end_ms"],
 }
-_HEADINGS = {
+HEADINGS = {
     name: [name, *dataviewer.FIXATION_HEADINGS.get(name, []), *_OTHER_HEADINGS.get(name, [])]
     for name in _NAMES
 }
 # A report's own trial number is the order of presentation; a variable `trial` need not be.
-_HEADINGS["trial"].reverse()
+HEADINGS["trial"].reverse()
 # What a study works out anew, should a table be one of its own results.
 _DERIVED = {
     *("recording", "line", "raw_line", "y_corrected", "character", "mention"),
@@ -45,13 +46,12 @@ _DERIVED = {
 }
 _EYES = {"l": "left", "left": "left", "r": "right", "right": "right"}
 _USUAL_DURATION = (10, 20_000)  # The median in ms; seconds and microseconds fall far outside.
-_MAX_OVERLAPPING_SHARE = 0.25
 
 
 def holds_fixations(path: StrPath, columns: Mapping[str, str]) -> bool:
     """Return whether a file has the header of a fixation table, unlike a log or a list."""
     try:
-        found = named_in_header(path, _HEADINGS | {name: [own] for name, own in columns.items()})
+        found = named_in_header(path, HEADINGS | {name: [own] for name, own in columns.items()})
     except InputError:
         return False
     return bool(found & {"duration", "end"} and found & {"word", "x"})
@@ -75,7 +75,7 @@ def read_fixation_table(
     """
     table = read_named_columns(
         path,
-        _HEADINGS,
+        HEADINGS,
         columns,
         required=["participant", "document"],
         setting="columns",
@@ -110,7 +110,7 @@ def read_fixation_table(
     if "word" in table and "page" in table:
         _refuse_words_by_page(table, fixations, trial)
     fixations = pd.concat([fixations, *_trial_variables(table, trial)], axis="columns")
-    order = _time_order(table, fixations, trial)
+    order = time_order(table, fixations, trial)
     fixations.attrs = {}
     return (fixations if order is None else fixations.iloc[order]).reset_index(drop=True)
 
@@ -211,7 +211,7 @@ def _trial_variables(table: pd.DataFrame, trial: NDArray[np.int64]) -> list[pd.S
     first_row[trial[::-1]] = np.arange(len(trial))[::-1]
     variables = []
     for name, cells in table.items():
-        if name in _HEADINGS or name in _DERIVED or dataviewer.is_own_column(name):
+        if name in HEADINGS or name in _DERIVED or dataviewer.is_own_column(name):
             continue
         if cells.dtype == object and not cells.map(pd.api.types.is_scalar).all():
             continue
@@ -229,78 +229,3 @@ def _trial_variables(table: pd.DataFrame, trial: NDArray[np.int64]) -> list[pd.S
                 stacklevel=3,
             )
     return variables
-
-
-def _time_order(
-    table: pd.DataFrame, fixations: pd.DataFrame, trial: NDArray[np.int64]
-) -> NDArray[np.intp] | None:
-    """Return the rows in the order that puts each trial's in time order; None if they are.
-
-    Sorting is safe only if the result is one timeline. Two readings on clocks that each start
-    at 0 would be shuffled into each other, and are told by their fixations overlapping.
-    """
-    if "start" in fixations and fixations["start"].notna().any():
-        column, time = "start", fixations["start"].to_numpy()
-        length = fixations["duration"].to_numpy()
-    elif "order" in table:
-        column, time = "order", numbers(table, "order", allow_missing=True)
-        length = np.ones(len(time))
-    else:
-        _warn_of_split_trials(table, trial)
-        return None
-    rows = np.argsort(trial, kind="stable")
-    timed = rows[~np.isnan(time[rows])]
-    same_trial = trial[timed[1:]] == trial[timed[:-1]]
-    steps_back = _marked(timed[1:], same_trial & (np.diff(time[timed]) < 0), len(time))
-    disordered = np.isin(trial, trial[steps_back])
-    if steps_back.any():
-        complaint = "and its trial's rows are out of time order. Sort them, or fill it in."
-        refuse_rows(table, disordered & np.isnan(time), column, complaint)
-        timed = timed[np.lexsort((time[timed], trial[timed]))]
-    step = np.diff(time[timed])
-    overlaps = _marked(timed[1:], same_trial & (step < length[timed[:-1]] / 2), len(time))
-    refuse_rows(
-        table,
-        steps_back & np.isin(trial, trial[overlaps]),
-        column,
-        "earlier than in the row before. If the document was read twice, add a column `trial`; "
-        "for two eyes, a column `eye`; if each page has its own clock, use one for the trial.",
-    )
-    if overlaps.sum() <= _MAX_OVERLAPPING_SHARE * same_trial.sum():
-        overlaps = _marked(timed[1:], same_trial & (step == 0), len(time))
-    refuse_rows(
-        table,
-        overlaps,
-        column,
-        "before the previous fixation has ended. Give times in milliseconds, remove repeated "
-        "rows, and tell two eyes apart by a column `eye`.",
-    )
-    if not steps_back.any():
-        _warn_of_split_trials(table, trial)
-        return None
-    order = np.arange(len(time))
-    order[rows[disordered[rows]]] = timed[disordered[timed]]
-    return order
-
-
-def _marked(rows: NDArray[np.intp], chosen: NDArray[np.bool_], count: int) -> NDArray[np.bool_]:
-    marks = np.zeros(count, dtype=bool)
-    marks[rows[chosen]] = True
-    return marks
-
-
-def _warn_of_split_trials(table: pd.DataFrame, trial: NDArray[np.int64]) -> None:
-    """Without a trial column, rows that stand apart may be a second reading."""
-    resumed = np.flatnonzero(
-        (np.diff(trial) != 0) & (trial[1:] <= np.maximum.accumulate(trial)[:-1])
-    )
-    if resumed.size and "trial" not in table and "eye" not in table:
-        row = resumed[0] + 1
-        warnings.warn(
-            f"{table.attrs['path']}, {table.index.name} {table.index[row]}: participant "
-            f"{table['participant'].iloc[row]} returns to document {table['document'].iloc[row]} "
-            "after other rows. All these rows count as one reading; if there were two, add a "
-            "column `trial`.",
-            InputWarning,
-            stacklevel=2,
-        )

@@ -18,6 +18,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gazecoref.errors import InputError, InputWarning
 from gazecoref.io.delimited import split_rows
+from gazecoref.io.number_styles import plain_numbers
 from gazecoref.io.source import MAX_TABLE_BYTES, StrPath, decode, format_suffix, read_bytes
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xls", ".xlsx", ".parquet")
@@ -234,12 +235,17 @@ def texts(table: pd.DataFrame, column: str, *, allow_empty: bool = False) -> pd.
     return pd.Series(values, index=table.index, dtype="str", name=column)
 
 
+def name_key(name: str) -> str:
+    """Return what is left of a name without its case, encoding and leading zeros."""
+    return unicodedata.normalize("NFKC", name).casefold().lstrip("0")
+
+
 def identifiers(table: pd.DataFrame, column: str) -> pd.Series:
     """Return a column of names, with a warning if two look like spellings of one."""
     names = texts(table, column)
     seen: dict[str, str] = {}
     for name in names.unique():
-        first = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().lstrip("0"), name)
+        first = seen.setdefault(name_key(name), name)
         if first != name:
             row = table.index[(names == name).argmax()]
             warnings.warn(
@@ -278,37 +284,14 @@ def _parse_numbers(table: pd.DataFrame, column: str) -> NDArray[np.float64]:
     encoded = cells.fill_null("").combine_chunks().dictionary_encode()
     rows = encoded.indices.to_numpy()
     distinct = encoded.dictionary.to_pandas()
-    distinct = distinct.mask(distinct.isin(MISSING), "").str.replace("\u2212", "-")
-    distinct = distinct.str.replace("(\\d)[ \u00a0\u202f'’](\\d{3})", r"\1\2", regex=True)
-    grouping, is_ambiguous = _grouping_mark(distinct, table.attrs["separator"])
+    plain, is_ambiguous = plain_numbers(
+        distinct.mask(distinct.isin(MISSING), ""), table.attrs["separator"]
+    )
     advice = "which could be a decimal or thousands. Save numbers without a thousands separator, "
     refuse_rows(table, is_ambiguous[rows], column, advice + "and with a decimal point.")
-    grouped = distinct.str.match(_grouped(grouping))
-    plain = distinct.mask(grouped, distinct.str.replace(grouping, "")).str.replace(",", ".")
     is_text = ~(plain.str.match(_NUMBER) | (plain == "")).to_numpy()
     refuse_rows(table, is_text[rows], column, "which is not a number. Correct or empty the cell.")
     return pa.array(plain.mask(plain == "")).cast(pa.float64()).to_numpy(False)[rows]
-
-
-def _grouped(mark: str) -> str:
-    decimal = "." if mark == "," else ","
-    return rf"^[+-]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([{decimal}]\d*)?$"
-
-
-def _grouping_mark(distinct: pd.Series, separator: str) -> tuple[str, NDArray[np.bool_]]:
-    """Return the mark that groups thousands in a column, and the cells that leave it open."""
-    has = {mark: distinct.str.contains(mark, regex=False).to_numpy() for mark in ",."}
-    groups = {mark: distinct.str.match(_grouped(mark)).to_numpy() for mark in ",."}
-    settled = np.zeros(len(distinct), dtype=bool)
-    for decimal, other in (".,", ",."):
-        repeated_other = groups[other] & (distinct.str.count(f"[{other}]") > 1).to_numpy()
-        if (has[decimal] & ~groups[decimal]).any() or repeated_other.any():
-            return other, settled
-    if has[","].any():
-        return ",", has[","]
-    # `1.234` among whole numbers is a thousand and more where commas are the decimal mark.
-    among_whole = (~has["."] & (distinct != "").to_numpy()).any()
-    return ",", has["."] if separator == ";" and among_whole else settled
 
 
 def whole_numbers(

@@ -70,6 +70,7 @@ def checked_annotations(
             f"{mentions[rows['trial_key'].iloc[0]]}. Use the text that was shown, and number its "
             "mentions from 1 by first token, the longer first."
         )
+    _warn_of_numbers_from_zero(events, trials, mentions, faults)
     silent = mentions.index[mentions > 0].difference(events["trial_key"].unique())
     if len(events) and len(silent):
         faults.warning(
@@ -77,3 +78,20 @@ def checked_annotations(
             f"({trial_names(trials.loc[silent])})."
         )
     return events[is_known]
+
+
+def _warn_of_numbers_from_zero(
+    events: pd.DataFrame, trials: pd.DataFrame, mentions: pd.Series, faults: Faults
+) -> None:
+    """A script that counts from 0 and never asks about the first mention sends no unknown one."""
+    keys = events["trial_key"].to_numpy()
+    by_document = events.assign(size=mentions[keys].to_numpy()).groupby(
+        trials["document"][keys].to_numpy()
+    )
+    last, answered = by_document["size"].first() - 1, by_document["mention"]
+    if last.sum() > 1 and ((answered.max() == last) & (answered.nunique() == last)).all():
+        faults.warning(
+            "Every mention is annotated but each text's last. If your experiment numbers mentions "
+            "from 0, all windows belong to the wrong ones: give the answers, numbered from 1, "
+            "in a table named by `annotations`."
+        )

@@ -2,12 +2,11 @@
 
 import hashlib
 from collections.abc import Collection
-from difflib import get_close_matches
-from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
 
+from gazecoref.study import matching
 from gazecoref.study.extract import NO_LAYOUT
 from gazecoref.study.faults import Faults, counted, some
 from gazecoref.study.gathering import Gathered
@@ -15,9 +14,8 @@ from gazecoref.study.study_file import Study
 
 _YES = ("1", "true", "yes")
 _NAME_WORDS = 3
-_IF_READING = ' If participants only read, set task = "reading".'
 _EXPLANATIONS = {
-    "no_fixations": "no fixation starts there.",
+    "no_fixations": "no fixation of the chosen eye starts there.",
     "no_document": "no message names the document. If it shows one, see `document` in [messages].",
     "no_boxes": "no word boxes. Send them as !V IAREA messages, or name a table with `boxes`.",
     "repeated": "repeated, and a participant's last complete trial of a document counts. "
@@ -33,7 +31,7 @@ def choose_trials(
     is_unnamed = not settings.texts and trials["document"].isna().all()
     if is_unnamed and settings.messages.is_default("document"):
         trials["document"] = _names_from_words(gathered)
-    _check_patterns(study, gathered, faults)
+    matching.check_patterns(study, gathered, faults)
     practice = gathered.variables.get("practice", pd.Series("", trials.index, dtype="str"))
     has_words = trials.get("has_words", pd.Series(False, trials.index)).eq(True)
     conditions = {
@@ -50,13 +48,14 @@ def choose_trials(
         readings = trials.assign(
             document=trials["document"] + _names_from_words(gathered).fillna("")
         )
-    reasons.loc[_repeats(readings[reasons == ""], is_unnamed=is_unnamed)] = "repeated"
+    reasons.loc[_repeats(readings[reasons == ""], study, is_unnamed=is_unnamed)] = "repeated"
     if is_unnamed:
         _warn_of_same_words(trials[reasons == ""], faults)
     _tell_of_losses(study, trials, reasons, faults)
-    _check_shared_names(study, trials, reasons, faults)
+    matching.check_shared_names(study, trials, reasons, faults)
+    matching.check_spellings(trials, faults)
     if text_names and (reasons == "").any():
-        _check_documents(study, trials.loc[reasons == "", "document"], text_names, faults)
+        matching.check_documents(study, trials.loc[reasons == "", "document"], text_names, faults)
     return reasons
 
 
@@ -80,44 +79,21 @@ def _names_from_words(gathered: Gathered) -> pd.Series:
     return pd.Series(pd.array(names, dtype="str").take(gathered.trials["layout"].to_numpy()))
 
 
-def _check_patterns(study: Study, gathered: Gathered, faults: Faults) -> None:
-    settings, messages = study.settings, study.settings.messages
-    has_messages = "has_words" not in gathered.trials or gathered.trials["has_words"].isna().any()
-    needed = {name for name in type(messages).model_fields if not messages.is_default(name)}
-    needed.discard("annotation")
-    if settings.texts:
-        needed.add("document")
-    if settings.texts and settings.task == "annotation" and not settings.annotations:
-        needed.add("annotation")
-        if not has_messages:
-            faults.error(
-                f"{study.file}: the task is annotation, but fixation tables hold no answers. "
-                f"Name a table of them with `annotations`.{_IF_READING}"
-            )
-    patterns = [(name, getattr(messages, name)) for name in sorted(needed - {"variables"})]
-    patterns += [("variables", pattern) for pattern in messages.variables]
-    sent = f" It sends, for instance: {', '.join(map(repr, gathered.examples))}."
-    for name, pattern in patterns:
-        if has_messages and pattern not in gathered.matched:
-            faults.error(
-                f"{study.file}: `{name}` under [messages], '{pattern}', matches no message."
-                f"{_IF_READING * (name == 'annotation')} Set it to what your experiment sends."
-                f"{sent * bool(gathered.examples)}"
-            )
-            sent = ""
-
-
-def _repeats(trials: pd.DataFrame, *, is_unnamed: bool) -> pd.Index:
-    is_repeat = _is_superseded(trials)
-    if is_unnamed:
+def _repeats(trials: pd.DataFrame, study: Study, *, is_unnamed: bool) -> pd.Index:
+    is_repeat = _is_superseded(trials, ["document"])
+    is_copy = _is_superseded(
+        trials.assign(start=trials["start"] // 1), ["document", "trial", "start"]
+    )
+    if study.settings.keeps_vendors_areas:
+        is_repeat = is_copy
+    elif is_unnamed:
         # Areas that are called `target` in every trial do not show that its text was the same.
-        is_copy = _is_superseded(trials.assign(document=trials["start"] // 1))
         is_repeat &= is_copy | trials["failed"] | ~trials["complete"]
     return is_repeat.index[is_repeat]
 
 
-def _is_superseded(trials: pd.DataFrame) -> pd.Series:
-    """Of one participant's trials of a document, keep the last complete one."""
+def _is_superseded(trials: pd.DataFrame, keys: list[str]) -> pd.Series:
+    """Of one participant's trials with the same keys, keep the last complete one."""
     all_dated = trials["date"].notna().groupby(trials["participant"]).transform("all")
     ranks = pd.DataFrame(
         {
@@ -129,7 +105,7 @@ def _is_superseded(trials: pd.DataFrame) -> pd.Series:
         }
     )
     in_order = trials.loc[ranks.sort_values(list(ranks)).index]
-    return in_order.duplicated(["participant", "document"], keep="last")
+    return in_order.duplicated(["participant", *keys], keep="last")
 
 
 def _warn_of_same_words(used: pd.DataFrame, faults: Faults) -> None:
@@ -160,52 +136,4 @@ def _tell_of_losses(study: Study, trials: pd.DataFrame, reasons: pd.Series, faul
         faults.warning(
             f"No onset message in {counted(len(late), 'trial')}, so the text counts as shown "
             f"from the start of recording ({trial_names(late)})."
-        )
-
-
-def _check_shared_names(
-    study: Study, trials: pd.DataFrame, reasons: pd.Series, faults: Faults
-) -> None:
-    """`P1/data.edf` and `P2/data.edf` are two people, though their stems are the same."""
-    judged = trials[reasons.isin(["", "repeated"]) & trials["complete"]]
-    repeated = (reasons[judged.index] == "repeated").groupby(judged["recording"]).mean()
-    for name in repeated.index[repeated == 1]:
-        file = PurePosixPath(name)
-        participant = judged.loc[judged["recording"] == name, "participant"].iloc[0]
-        others = judged.loc[judged["participant"] == participant, "recording"].unique()
-        namesakes = [other for other in others if PurePosixPath(other).name == file.name]
-        if (
-            len(namesakes) > 1
-            and study.settings.participant is None
-            and file.name.startswith(participant)
-        ):
-            faults.error(
-                f"{study.file}: {some(namesakes)} hold the same documents, and all count as "
-                f"participant {participant}. If their folders name the participants, set "
-                "participant = '(?P<participant>[^/]+)/[^/]+$'; otherwise keep one file."
-            )
-
-
-def _check_documents(
-    study: Study, shown: pd.Series, text_names: Collection[str], faults: Faults
-) -> None:
-    recorded = list(shown.unique())
-    unread = sorted(set(text_names) - set(recorded))
-    if textless := [name for name in recorded if name not in text_names]:
-        folded = {name.casefold(): name for name in unread}
-        close = get_close_matches(textless[0].casefold(), folded, n=1)
-        hint = f" Is {textless[0]} the text {folded[close[0]]}?" if close else ""
-        message = (
-            f"No text for {counted(len(textless), 'recorded document')}, so word measures only "
-            f"({some(textless)}). Add them to `texts`, "
-            f"under the name that the recordings use.{hint}"
-        )
-        if len(textless) == len(recorded):
-            faults.error(f"{study.file}: {message}")
-        else:
-            faults.warning(message)
-    if unread:
-        faults.warning(
-            f"No recording of {counted(len(unread), 'text')}, left out ({some(unread)}). "
-            "Add their recordings, or take them out of `texts`."
         )

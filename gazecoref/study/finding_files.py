@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import compress
 from pathlib import Path
 from types import MappingProxyType
+from unicodedata import normalize
 
 from gazecoref.errors import InputError
 from gazecoref.io.fixation_tables import holds_fixations
@@ -29,7 +30,17 @@ def natural_order(path: Path) -> list[str | int]:
 
 def matches(folder: Path, pattern: str) -> list[Path]:
     """Return what a pattern matches from a folder, in any letter case, without hidden files."""
-    pattern = Path(pattern).expanduser().as_posix()
+    found = (_matches(folder, spelling) for spelling in spellings(pattern))
+    return next(filter(None, found), [])
+
+
+def spellings(path: str) -> list[str]:
+    """Return a path as written, then with its accents as macOS or other systems store them."""
+    path = Path(os.path.expanduser(path)).as_posix()  # noqa: PTH111 (pathlib's raises for `~name`)
+    return list(dict.fromkeys([path, normalize("NFC", path), normalize("NFD", path)]))
+
+
+def _matches(folder: Path, pattern: str) -> list[Path]:
     if os.path.lexists(folder / pattern):
         return [folder / pattern]
     # Unlike Path.glob, this takes absolute patterns and leaves hidden files out.

@@ -34,7 +34,7 @@ def extract_recording(source: Source, faults: Faults) -> Extract:
     reader = MessageReader(recording, source.settings.messages, str(source.path))
     found, marks = reader.trials, reader.marks(faults, uses_areas=source.boxes is None)
     participant = reader.participant() or source.participant
-    if participant is None:
+    if not participant:
         raise InputError(
             f"{source.path}: its name does not match `participant` in study.toml. "
             "Correct the pattern, or leave the file out of `recordings`."

@@ -129,7 +129,7 @@ def _check_against_boxes(table: pd.DataFrame, source: Source, faults: Faults) ->
 
 
 def _onto_boxes(fixations: Columns, layout: np.ndarray, layouts: Layouts) -> np.ndarray:
-    """Give each fixation its word's line and page. Returns which word numbers stayed as written.
+    """Give each fixation its line, page and character. Returns which words stayed as written.
 
     Where boxes of single characters were grouped, the table's number is that of a character.
     """
@@ -144,4 +144,5 @@ def _onto_boxes(fixations: Columns, layout: np.ndarray, layouts: Layouts) -> np.
             fixations["word"][rows] = box + 1
         fixations["line"][rows] = fixations["raw_line"][rows] = boxes["line"].to_numpy()[box]
         fixations["page"][rows] = boxes["page"].to_numpy()[box]
+        layouts.find_characters(number, fixations, rows)
     return is_as_written

@@ -17,6 +17,7 @@ from gazecoref.study.faults import Faults, some
 
 # Enough to hide pandas' cost per call, and few enough to keep working memory small.
 BATCH_FIXATIONS = 250_000
+_KNOWN_VARIABLES = ("condition", "practice")  # In whatever letter case they were sent.
 
 
 class Batch(NamedTuple):
@@ -110,6 +111,10 @@ class _Gatherer:
         for table in (extract.trials, extract.labels):
             for name in {"participant", "document"}.intersection(table):
                 table[name] = table[name].str.normalize("NFC")
+        for name in _KNOWN_VARIABLES:
+            if name not in extract.variables:
+                written = [own for own in extract.variables if own.lower() == name][:1]
+                extract.variables = extract.variables.rename(columns=dict.fromkeys(written, name))
         self.whole.examples = self.whole.examples or extract.examples
         self._waiting.append(extract)
         self._waiting_fixations += len(extract.fixations)

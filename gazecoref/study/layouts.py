@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from gazecoref.errors import InputError, InputWarning
 from gazecoref.gaze.boxes import arrange
@@ -147,6 +148,14 @@ class Layouts:
         for name in ("word", "line", "raw_line", "y_corrected", "character"):
             fixations[name][rows] = getattr(placed, name)
         return bool(placed.unsure)
+
+    def find_characters(self, layout: int, fixations: Columns, rows: NDArray[np.intp]) -> None:
+        """Fill in where in its word each fixation lies, if its `x` agrees with its given word."""
+        arranged, word = self._used[layout], fixations["word"][rows]
+        middle = ((arranged.boxes["top"] + arranged.boxes["bottom"]) / 2).to_numpy()[word - 1]
+        x, duration, page = (fixations[name][rows] for name in ("x", "duration", "page"))
+        placed = place(x, middle, duration, page, arranged.pages, correct_drift=False)
+        fixations["character"][rows] = np.where(placed.word == word, placed.character, np.nan)
 
     def table(self) -> pd.DataFrame:
         """Return the words of all layouts, each with its `layout`."""

@@ -65,7 +65,6 @@ class ResultsFolder:
                 if error.errno not in _NO_ROOM:
                     raise
                 raise OSError(
-                    error.errno,
                     f"{self.path}: no room for the results ({os.strerror(error.errno)}). Earlier "
                     "ones are unchanged. Free some space, or choose another --out.",
                 ) from error

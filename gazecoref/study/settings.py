@@ -1,6 +1,7 @@
 """Everything that `study.toml` can say."""
 
 import re
+from difflib import get_close_matches
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -10,7 +11,9 @@ from gazecoref.collect.settings import CollectSettings, StimulusSettings
 from gazecoref.gaze.cleaning import CleaningSettings
 from gazecoref.gaze.exclusion import ExclusionSettings
 from gazecoref.gaze.look_settings import GazeSettings, Task
+from gazecoref.io import box_tables, fixation_tables
 
+COLUMN_KEYS = {"columns": list(fixation_tables.HEADINGS), "box_columns": list(box_tables.HEADINGS)}
 # What Data Viewer does unless told otherwise: no correction and no cleaning.
 _DATAVIEWER_DEFAULTS = {
     "gaze": {"correct_drift": False},
@@ -47,6 +50,17 @@ def _names_a_group(pattern: str) -> str:
     if not re.compile(pattern).groupindex:
         raise ValueError("needs a group that names the variable: (?P<condition>...)")
     return pattern
+
+
+def _with_keys(table: str) -> AfterValidator:
+    def checked(columns: dict[str, str]) -> dict[str, str]:
+        known = COLUMN_KEYS[table]
+        for key in sorted(set(columns) - set(known)):
+            close = "".join(f"Did you mean `{k}`? " for k in get_close_matches(key, known, n=1))
+            raise ValueError(f"has no key `{key}`. {close}Its keys are {', '.join(known)}")
+        return columns
+
+    return AfterValidator(checked)
 
 
 FilePath = Annotated[str, AfterValidator(_path)]
@@ -115,8 +129,8 @@ class StudySettings(_Table):
 
     gaze: GazeSettings = GazeSettings()
     messages: MessageSettings = MessageSettings()
-    columns: dict[str, str] = {}
-    box_columns: dict[str, str] = {}
+    columns: Annotated[dict[str, str], _with_keys("columns")] = {}
+    box_columns: Annotated[dict[str, str], _with_keys("box_columns")] = {}
     cleaning: CleaningSettings = CleaningSettings()
     quality: QualitySettings = QualitySettings()
     exclusion: ExclusionSettings = ExclusionSettings()
@@ -125,6 +139,11 @@ class StudySettings(_Table):
     output: OutputSettings = OutputSettings()
     stimuli: StimulusSettings = StimulusSettings()
     collect: CollectSettings = CollectSettings()
+
+    @property
+    def keeps_vendors_areas(self) -> bool:
+        """Whether every trial and area stays as in Data Viewer, which no text may overrule."""
+        return self.measures.conventions == "dataviewer" and self.texts is None
 
     @model_validator(mode="before")
     @classmethod

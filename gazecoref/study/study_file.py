@@ -16,8 +16,8 @@ from gazecoref.errors import InputError
 from gazecoref.io.output import write_text
 from gazecoref.io.source import StrPath, read_text
 from gazecoref.io.texts import read_documents, text_files
-from gazecoref.study.finding_files import matching_paths
-from gazecoref.study.settings import StudySettings
+from gazecoref.study.finding_files import matching_paths, spellings
+from gazecoref.study.settings import COLUMN_KEYS, StudySettings
 
 STUDY_FILE = "study.toml"
 MAX_STUDY_BYTES = 1 << 20
@@ -36,7 +36,10 @@ class Study:
         return self.file.parent
 
     def path(self, written: str | None) -> Path | None:
-        return None if written is None else self.folder / Path(written).expanduser()
+        if written is None:
+            return None
+        paths = [self.folder / spelling for spelling in spellings(written)]
+        return next(filter(Path.exists, paths), paths[0])
 
     def text_files(self) -> list[Path]:
         patterns = self.settings.texts or ()
@@ -73,7 +76,8 @@ def load_study(study: StrPath) -> Study:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
             f'{file}: is not valid TOML: {error}. Write key = "value" with straight quotes, '
-            "/ between folders, patterns in 'single quotes', and # before a comment."
+            "true and false in lower case, / between folders, patterns in 'single quotes', "
+            "and # before a comment."
         ) from error
     except ValidationError as error:
         # A misspelt key is also a missing one, and a bad item also leaves its list empty.
@@ -88,7 +92,7 @@ def _tables(model: type[BaseModel]) -> dict[str, type[BaseModel]]:
 
 
 def _in_lower_case(values: dict[str, Any], model: type[BaseModel], file: Path) -> dict[str, Any]:
-    """Letter case matters neither in keys nor in a choice among fixed words."""
+    """Letter case matters neither in keys nor in fixed words, and one item needs no brackets."""
     plain: dict[str, Any] = {}
     for written, value in values.items():
         key = written.lower()
@@ -100,6 +104,10 @@ def _in_lower_case(values: dict[str, Any], model: type[BaseModel], file: Path) -
         elif field and isinstance(value, str) and get_origin(field.annotation) is Literal:
             choices = {str(choice).lower(): choice for choice in get_args(field.annotation)}
             value = choices.get(value.strip().lower(), value)
+        elif field and get_origin(field.annotation) is tuple and isinstance(value, str | int):
+            value = [value]
+        elif key in COLUMN_KEYS and isinstance(value, dict):
+            value = {name.lower(): heading for name, heading in value.items()}
         plain[key] = value
     return plain
 
@@ -117,7 +125,10 @@ def _explained(fault: ErrorDetails, file: Path, text: str) -> str:
     if fault["type"] == "missing":
         return f'{file}: lacks {name}. Above the first [table], add: {key} = "{key}/*"'
     if fault["type"] == "value_error":
-        return f"{place}: {name} {fault['ctx']['error']}."
+        is_table = not table and key in (*COLUMN_KEYS, *_tables(StudySettings))
+        return f"{place}: {f'[{key}]' if is_table else name} {fault['ctx']['error']}."
+    if fault["type"] in ("model_type", "dict_type"):
+        return f"{place}: {name} is a table. Write [{key}] on a line, and its keys below it."
     return f"{place}: {name} is {fault['input']!r}. {fault['msg']}."
 
 

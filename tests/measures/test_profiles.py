@@ -54,7 +54,7 @@ def totals(table, participant):
 def test_each_participants_totals():
     tables = summarise([TEXT], looks())
 
-    assert totals(tables["by_position"], "b") == {1: (1, 0), 2: (1, 1), 3: (1, 2)}
+    assert totals(tables["by_position"], "b") == {1: (1, 0), 2: (1, 1), 3: (1, 2), 4: (0, 0)}
     assert totals(tables["by_distance"], "a") == {1: (3, 2), 2: (2, 3), 3: (1, 0)}
     assert totals(tables["by_type"], "a") == {"name": (1, 0), "pronoun": (2, 5)}
     assert totals(tables["by_antecedent"], "a") == {

@@ -190,3 +190,67 @@ def test_check_finds_that_there_is_no_window(tmp_path):
     done = cli("check", write_study(tmp_path, {P1: asc(trial(["ANNOTATE m4 1", D, A]))}))
 
     assert (done.exit_code, "no anaphor has a window" in done.stderr) == (1, True)
+
+
+def test_two_spellings_of_a_participant_are_told(tmp_path):
+    files = {"recordings/P1_b.asc": asc(trial([D, B, "ANNOTATE m4 1"], at=50_000))}
+
+    with pytest.warns(InputWarning, match="p1, P1 differ only in case"):
+        profile(tmp_path, files, "participant = '(?P<participant>.1)'")
+
+
+def test_condition_and_practice_in_capitals(tmp_path):
+    def reading(at, practice):
+        variables = ["document d1", "Condition easy", f"PRACTICE {practice}"]
+        return trial(at=at, after=[*(f"!V TRIAL_VAR {v}" for v in variables), "TRIAL_RESULT 0"])
+
+    words = profile(tmp_path, {P1: asc(reading(10_000, 0), reading(20_000, 1))})["words"]
+
+    assert words.loc[0, ["trial", "condition"]].tolist() == [1, "easy"]
+
+
+def test_a_path_matches_however_its_accents_are_stored(tmp_path):
+    files = {
+        "study.toml": 'recordings = "donne\u0301es/*"\nboxes = "bo\xeetes.csv"',
+        "donn\xe9es/p1.asc": asc(trial([C], before=["TRIALID 1"])),
+        "boi\u0302tes.csv": box_table(),
+    }
+
+    assert list(profile(tmp_path, files)["fixations"]["label"]) == ["Cat"]
+
+
+def test_a_participant_to_leave_out_may_be_a_bare_number(tmp_path):
+    files = {"recordings/7.asc": asc(trial([D, B, "ANNOTATE m4 1"]))}
+
+    result = profile(tmp_path, files, "[exclusion]\nparticipants = 7")
+
+    assert set(result["profiles"]["participant"]) == {"p1"}
+
+
+def test_a_misspelt_column_key_is_refused_at_once(tmp_path):
+    with pytest.raises(InputError, match=r"\[columns\] has no key `documnet`. Did you mean `doc"):
+        profile(tmp_path, settings='[columns]\nDocumnet = "item"')
+
+
+def test_a_table_with_words_and_positions_gets_characters_and_merging(tmp_path):
+    rows = ["participant,document,duration,word,x,y", "a,d1,200,2,290,0", "a,d1,50,2,292,0"]
+    files = {P1: None, "recordings/a.csv": "\n".join(rows), "boxes.csv": box_table()}
+
+    words = profile(tmp_path, files, 'boxes = "boxes.csv"', texts=False)["words"]
+
+    assert words.loc[1, ["first_fixation", "landing_position"]].tolist() == [250, 3]
+
+
+def test_data_viewers_conventions_keep_a_second_reading(tmp_path):
+    files = {P1: asc(trial([A]), trial([B], at=20_000))}
+
+    result = profile(tmp_path, files, 'measures.conventions = "dataviewer"', texts=False)
+
+    assert list(result["fixations"]["word"]) == [A, B]
+
+
+def test_mentions_that_count_from_0_are_suspected(tmp_path):
+    steps = [A, B, "ANNOTATE m1 a", C, "ANNOTATE m2 b", D, "ANNOTATE m3 a"]
+
+    with pytest.warns(InputWarning, match="numbers mentions from 0"):
+        profile(tmp_path, {P1: asc(trial(steps))})
