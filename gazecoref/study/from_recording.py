@@ -1,6 +1,8 @@
 """A study's trials from an EDF or ASC file."""
 
+import re
 from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -54,7 +56,7 @@ def extract_recording(source: Source, faults: Faults) -> Extract:
     )
     layouts = Layouts(source, faults)
     layout, unsure = np.full(len(found), NO_LAYOUT), np.zeros(len(found), bool)
-    spoiled: dict[Fault, list[int]] = defaultdict(list)
+    by_trial = [Faults() for _ in marks]
     for key, mark in enumerate(marks):
         rows = slice(bounds[key], bounds[key + 1])
         if rows.start == rows.stop:
@@ -63,7 +65,7 @@ def extract_recording(source: Source, faults: Faults) -> Extract:
             turned, pages = np.array(sorted(mark.pages, key=lambda turn: turn[0])).T
             shown = np.searchsorted(turned, fixations["start"][rows], side="right")
             fixations["page"][rows] = np.append(1, pages)[shown]
-        with (own_faults := Faults()).gathering():
+        with by_trial[key].gathering():
             _refuse_other_units(recording.blocks, start[key], end[key])
             layout[key] = layouts.of_trial(mark.document, participant, mark.area_texts)
             if layout[key] != NO_LAYOUT:
@@ -74,10 +76,7 @@ def extract_recording(source: Source, faults: Faults) -> Extract:
                     knows_pages=source.settings.messages.page in reader.matched,
                     may_drift=kind != "mouse",
                 )
-        for fault in own_faults.found:
-            spoiled[fault].append(key + 1)
-    for (level, message), numbers in spoiled.items():
-        faults.extend([Fault(level, f"{source.name}, trial {some(numbers)}: {message}")])
+    faults.extend(_once_each(by_trial, source))
 
     onset = np.array([mark.onset for mark in marks], dtype=float)
     trials = pd.DataFrame(
@@ -115,6 +114,18 @@ def extract_recording(source: Source, faults: Faults) -> Extract:
         area_messages=list(layouts.file_messages),
         area_hashes=layouts.file_hashes,
     )
+
+
+def _once_each(by_trial: list[Faults], source: Source) -> Iterator[Fault]:
+    """Name a fault once for all its trials, also if it is about `IA_1.ias`, `IA_2.ias`, ..."""
+    alike: dict[str, list[tuple[int, Fault]]] = defaultdict(list)
+    for number, faults in enumerate(by_trial, 1):
+        for fault in faults.found:
+            alike[re.sub(r"\d", "", fault.message)].append((number, fault))
+    for (number, (level, message)), *others in alike.values():
+        likewise = f" Likewise trial {some(n for n, _ in others)}." if others else ""
+        message = message.removeprefix(f"{source.path}: ")
+        yield Fault(level, f"{source.name}, trial {number}: {message}{likewise}")
 
 
 def _read(source: Source) -> Recording:

@@ -178,12 +178,13 @@ def test_what_would_put_fixations_on_other_words_is_refused(tmp_path, files, set
 
 
 def test_check_names_a_fault_of_every_trial_once(tmp_path):
-    files = {P1: asc(*(trial(at=10_000 * n, units="HREF") for n in range(1, 9)))}
+    marks = (["TRIALID 1", f"!V IAREA FILE {n}.ias"] for n in range(1, 13))
+    files = {P1: asc(*(trial(at=10_000 * n, before=m) for n, m in enumerate(marks, 1)))}
 
     done = cli("check", write_study(tmp_path, files))
 
-    assert done.stderr.count("not screen pixels") == 1
-    assert "trial 1, 2, 3, 4, 5 and 3 more" in done.stderr
+    assert done.stderr.count("was not found") == 1
+    assert "Likewise trial 2, 3, 4, 5, 6 and 6 more" in done.stderr
 
 
 def test_check_finds_that_there_is_no_window(tmp_path):
