@@ -43,9 +43,9 @@ class Messages(NamedTuple):
 
 def apply_offsets(stamps: ArrayLike, texts: list[str]) -> Messages:
     """Subtract a leading integer from the stamp, as Data Viewer does, if more text follows it."""
-    times, plain = np.array(stamps, dtype=np.float64), list(texts)
+    times, plain = np.array(stamps, dtype=np.float64), list(map(str.lstrip, texts))
     rows, offsets = [], []
-    for row, text in enumerate(texts):
+    for row, text in enumerate(plain):
         if text[:1] in _OFFSET_STARTS and (found := _OFFSET.match(text)):
             rows.append(row)
             offsets.append(int(found[1]))

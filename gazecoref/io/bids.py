@@ -88,21 +88,17 @@ def write_bids(recording: Recording, subject: Path, options: BidsOptions) -> Non
             "Give it as, for example, --screen-resolution 1920 1080."
         )
     folder, stem = subject / "beh", f"{subject.name}_task-{options.task}"
-    earlier = _earlier_files(folder, stem)
     screen = sidecars.screen(options.screen_size, options.screen_distance, resolution)
     runs = list(_runs(recording))
-    written = set()
     for number, run in enumerate(runs, 1):
         prefix = f"{stem}_run-{number}" if len(runs) > 1 else stem
         for ending, content in _run_files(recording, run, options.task, screen):
-            written.add(path := folder / f"{prefix}_{ending}")
-            _write(content, path)
-    for path in earlier - written:
-        path.unlink()
+            _write(content, folder / f"{prefix}_{ending}")
 
 
-def _earlier_files(folder: Path, stem: str) -> set[Path]:
+def earlier_files(subject: Path, task: str) -> set[Path]:
     """Return the files of an earlier conversion. Those of another program are never replaced."""
+    folder, stem = subject / "beh", f"{subject.name}_task-{task}"
     kinds = r"(events|recording-eye[12]_physio(events)?)\.(json|tsv|tsv\.gz)"
     pattern = re.compile(rf"{stem}(_run-[0-9]+)?_{kinds}")
     files = {path for path in folder.glob("*") if pattern.fullmatch(path.name)}
@@ -243,6 +239,6 @@ def _packed(path: Path) -> Iterator[gzip.GzipFile]:
     with (
         atomic_path(path) as scratch,
         scratch.open("wb") as raw,
-        gzip.GzipFile("", "wb", compresslevel=3, fileobj=raw, mtime=0) as file,
+        gzip.GzipFile("", "wb", compresslevel=1, fileobj=raw, mtime=0) as file,
     ):
         yield file

@@ -28,7 +28,7 @@ from gazecoref.io.edf.layout import (
 from gazecoref.io.edf.records import Records
 from gazecoref.io.edf.sample_columns import words
 from gazecoref.io.edf.samples import Samples
-from gazecoref.io.source import MAX_RECORDING_BYTES, StrPath, decode, read_chunks
+from gazecoref.io.source import MAX_RECORDING_BYTES, StrPath, decode, joined, read_chunks
 
 Columns = dict[str, NDArray[Any]]
 
@@ -66,7 +66,7 @@ def read_edf(
     are NaN unless `exclude_vel_cols` is off; then those of gaze are approximated.
     """
     cuts: list[str] = []
-    data = b"".join(read_chunks(filename, limit=MAX_RECORDING_BYTES, losses=cuts))
+    data = joined(read_chunks(filename, limit=MAX_RECORDING_BYTES, losses=cuts))
     file = decode_edf(data, str(filename))
     blocks, samples, losses = find_blocks(file)
     for loss in cuts + file.losses + losses:
@@ -138,7 +138,8 @@ def _slopes(gaze: NDArray[np.float64], near: int, far: int, factor: float) -> ND
 
 def _message_table(file: EdfFile, trial_marker: str) -> pd.DataFrame:
     records = file.records.of(Kind.MESSAGE).by_time()
-    decoded = decode(b"\0".join([file.preamble.replace(b"\0", b""), *records.texts()]))
+    stored = [text.replace(b"\0", b"") for text in [file.preamble, *records.texts()]]
+    decoded = decode(b"\0".join(stored))
     texts = pd.Series([text.strip() for text in decoded.split("\0")[1:]], dtype="str")
     trials = texts.str.startswith(trial_marker).cumsum().replace(0, -1)
     return pd.DataFrame({"time": records.stored(Tag.START), "trial": trials, "message": texts})

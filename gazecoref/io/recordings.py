@@ -6,36 +6,41 @@ from pathlib import Path
 from gazecoref.errors import InputError
 from gazecoref.io.asc import read_asc
 from gazecoref.io.assembly import report_losses
-from gazecoref.io.source import MAX_RECORDING_BYTES, StrPath, format_suffix, read_chunks
+from gazecoref.io.source import MAX_RECORDING_BYTES, StrPath, format_suffix, joined, read_chunks
 from gazecoref.recording import Recording
 
 TRACKER_SUFFIXES = (".edf", ".asc")
 
 
 def read(path: StrPath, *, samples: bool = True, encoding: str | None = None) -> Recording:
-    """Read an EyeLink EDF or ASC file, also as `.gz` or `.xz`, or a Parquet file from `convert`.
+    """Read an EyeLink EDF or ASC file, also as `.gz` or `.xz`, or a Parquet folder of `convert`.
 
     `samples=False` leaves the samples out, which is much quicker. `encoding` is that of the
     messages, if it is neither UTF-8 nor Windows-1252. What a damaged file has lost is told in an
     InputWarning, and kept in `metadata["warnings"]`.
     """
     name = str(path)
-    _check_encoding(encoding)
+    check_encoding(encoding)
+    if Path(path).is_dir() or format_suffix(path) == ".parquet":
+        from gazecoref.io.parquet import read_parquet
+
+        return read_parquet(path, samples=samples)
     losses: list[str] = []
     chunks = read_chunks(path, limit=MAX_RECORDING_BYTES, losses=losses)
     first = next(chunks, b"")
     if not first:
         raise InputError(f"{name}: is empty. Copy or convert the recording again.")
-    if first.startswith(b"PAR1") or format_suffix(path) == ".parquet":
-        from gazecoref.io.parquet import read_parquet
-
-        return read_parquet(path, samples=samples)
     if first.startswith(b"SR_RESEARCH") or (format_suffix(path) == ".edf" and first[:2] != b"**"):
         # Only this format needs Numba, which takes a while to import.
         from gazecoref.io.edf import is_edf, read_edf_recording
 
-        data = b"".join([first, *chunks]) if is_edf(first) else first
-        recording = read_edf_recording(data, name, samples=samples, encoding=encoding)
+        # Under no name here, so that the reader can free the bytes once it has decoded them.
+        recording = read_edf_recording(
+            joined(chain([first], chunks)) if is_edf(first) else first,
+            name,
+            samples=samples,
+            encoding=encoding,
+        )
     else:
         size = Path(path).stat().st_size
         recording = read_asc(
@@ -46,15 +51,16 @@ def read(path: StrPath, *, samples: bool = True, encoding: str | None = None) ->
 
 
 def is_recording(path: StrPath) -> bool:
-    """Tell by its name whether a file is a recording. Parquet may also be a table: look inside."""
-    if Path(path).suffix.lower() == ".parquet":
+    """Tell whether a path is named like a tracker's file, or is a Parquet folder of `convert`."""
+    if Path(path).is_dir():
         from gazecoref.io.parquet import holds_recording
 
         return holds_recording(path)
     return format_suffix(path) in TRACKER_SUFFIXES
 
 
-def _check_encoding(encoding: str | None) -> None:
+def check_encoding(encoding: str | None) -> None:
+    """Refuse a name that is no text encoding."""
     try:
         "MSG".encode(encoding or "utf-8")
     except (LookupError, UnicodeError) as error:

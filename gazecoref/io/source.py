@@ -1,11 +1,12 @@
 """Users' files as bytes or text, within a size limit."""
 
 import gzip
+import io
 import lzma
 import os
 import zlib
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -31,7 +32,7 @@ def format_suffix(path: StrPath) -> str:
 
 def format_stem(path: StrPath) -> str:
     """Return a file's name without its format and packing: `P1` for `P1.EDF.gz`."""
-    return _unpacked_name(path).stem
+    return Path(path).absolute().name if Path(path).is_dir() else _unpacked_name(path).stem
 
 
 def _unpacked_name(path: StrPath) -> Path:
@@ -41,7 +42,14 @@ def _unpacked_name(path: StrPath) -> Path:
 
 def read_bytes(path: StrPath, *, limit: int) -> bytes:
     """Return a file's content, unpacked if it is `.gz` or `.xz`."""
-    return b"".join(read_chunks(path, limit=limit))
+    return joined(read_chunks(path, limit=limit))
+
+
+def joined(chunks: Iterable[bytes]) -> bytes:
+    """Join pieces without holding them all beside the result, as `bytes.join` would."""
+    whole = io.BytesIO()
+    whole.writelines(chunks)
+    return whole.getvalue()
 
 
 def read_chunks(path: StrPath, *, limit: int, losses: list[str] | None = None) -> Iterator[bytes]:

@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from gazecoref.io.parquet import stored_folder
 from gazecoref.io.source import StrPath, format_stem, format_suffix
 from gazecoref.study.finding_files import matches, natural_order
 
@@ -28,7 +29,7 @@ def find_inputs(given: Iterable[StrPath], suffixes: Sequence[str]) -> Inputs:
         if not (paths := matches(Path(), str(pattern))):
             missing[pattern] = "there is no such file. Check the path."
         for path in paths:
-            found = _in_folder(path, suffixes) if path.is_dir() else [path]
+            found = _recordings_at(path, suffixes)
             if not found:
                 missing[path] = f"the folder has no {' or '.join(suffixes)} file. Check the path."
             originals = {_twin_key(f): f for f in found if format_suffix(f) == ".edf"}
@@ -39,6 +40,14 @@ def find_inputs(given: Iterable[StrPath], suffixes: Sequence[str]) -> Inputs:
                     files.setdefault(os.path.realpath(file), file)
     unread = {file: why for file, why in passed_over.items() if os.path.realpath(file) not in files}
     return Inputs(list(files.values()), unread, missing)
+
+
+def _recordings_at(path: Path, suffixes: Sequence[str]) -> list[Path]:
+    if path.is_dir() and (found := _in_folder(path, suffixes)):
+        return found
+    if format_suffix(path) not in suffixes and (folder := stored_folder(path)):
+        return [folder]
+    return [] if path.is_dir() else [path]
 
 
 def _in_folder(folder: Path, suffixes: Sequence[str]) -> list[Path]:
@@ -63,7 +72,7 @@ def _as_on_disk(name: str) -> str:
 def output_names(files: Sequence[Path], name_for: Callable[[str], str]) -> list[str]:
     """Name each output after its file's stem; where stems clash, add the format or the folder."""
     stems = [format_stem(file) for file in files]
-    formats = [format_suffix(file).lstrip(".") for file in files]
+    formats = ["parquet" if file.is_dir() else format_suffix(file).lstrip(".") for file in files]
     folders = [file.absolute().parent.name for file in files]
     names: dict[int, str] = {}
     taken: set[str] = set()

@@ -245,3 +245,13 @@ def test_losses_are_reported_and_a_cut_block_stays_open(convert):
     assert sum(line.startswith("END") for line in lines) == 1
     with pytest.warns(InputWarning, match="HREF positions were not recorded"):
         assert convert(example(), href=True) == convert(example())
+
+
+def test_a_lost_start_is_written_as_edf2asc_does_and_reported_on_both_sides(convert, tmp_path):
+    events = begin("fixation", 10), fixation_end(12, 30), saccade_end(32, 38), fixation_end(40, 60)
+    with pytest.warns(InputWarning, match="1 fixation.* lost their start.* 60 ms"):
+        lines = convert(edf(start(10, eyes="LR"), *events, fixation_end(8, 70, eye="R"), end(80)))
+    starts = [line.split()[2] for line in lines if line.startswith(("EFIX", "ESACC"))]
+    assert starts == ["10", "32", "10", "8"]
+    with pytest.warns(InputWarning, match="1 fixation.* same start .* 10 ms"):
+        gazecoref.read(tmp_path / "p1.asc")

@@ -110,3 +110,10 @@ def test_mutated_files_are_read_or_refused(kind, tmp_path):
         for _ in range(250)
     }
     assert {"read", "warned"} <= outcomes
+
+
+@pytest.mark.parametrize("kept", [0, 2, 7, 9])
+def test_zeros_after_a_crash_do_not_complete_a_sample(kept):
+    whole, cut = sample(10, gaze=(1001, 2001)), sample(12, gaze=(1001, 2001))[:kept]
+    recording = read_warned(edf(start(10), whole, cut, bytes(4096)), "cut off")
+    assert recording.samples[["time", "y_left"]].to_numpy().tolist() == [[10, 200.1]]

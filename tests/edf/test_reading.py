@@ -197,6 +197,7 @@ def test_a_missing_position_leaves_no_amplitude():
 def test_messages_are_sorted_stably_and_decoded():
     messages = message(5, b"caf\xe9\n"), message(3, "z"), message(5, "a\nb")
     assert read(*messages).messages["text"].tolist() == ["z", "café", "a\nb"]
+    assert read(message(1, b"a\0b\0")).messages["text"].tolist() == ["ab"]
     assert read(message(1, b"\xb9"), encoding="cp1250").messages["text"].tolist() == ["ą"]
 
 

@@ -1,6 +1,7 @@
 """Small ASC files made on the spot, and ways to compare recordings."""
 
 import warnings
+from pathlib import Path
 
 import pandas as pd
 
@@ -35,6 +36,12 @@ def read_quietly(path, **options):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", InputWarning)
         return read(path, **options)
+
+
+def contents(folder):
+    """Return every file under a folder, hidden ones too."""
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {path.relative_to(folder): path.read_bytes() for path in files}
 
 
 def assert_same_tables(one, other, tables=STORED_TABLES):

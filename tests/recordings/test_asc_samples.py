@@ -197,3 +197,9 @@ def test_bare_numbers_that_could_be_one_eye_or_two_are_refused(tmp_path):
 def test_time_that_runs_backwards_is_reported(tmp_path):
     with pytest.warns(InputWarning, match="backwards.* after 1002 ms"):
         read_lines(tmp_path, block("1002 1.5 2.5 3.0", "102 1.5 2.5 3.0"))
+
+
+@pytest.mark.parametrize("keywords", ["HREF\0 RIGHT", "\x1b[31mHREF RIGHT", "GAZE RIGHT L\xc9FT"])
+def test_damaged_word_among_the_keywords_is_reported(tmp_path, keywords):
+    with pytest.warns(InputWarning, match="1 SAMPLES or EVENTS line.* unknown word"):
+        read_lines(tmp_path, block("1000 1.5 2.5 3.0 ...", keywords=keywords))

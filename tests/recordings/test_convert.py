@@ -1,3 +1,4 @@
+import errno
 import json
 import shutil
 from pathlib import Path
@@ -8,7 +9,7 @@ import pytest
 import gazecoref
 from gazecoref import InputError, InputWarning
 from gazecoref.study.conversion_files import output_names
-from tests.recordings.support import CASES, assert_same_tables
+from tests.recordings.support import CASES, assert_same_tables, contents
 from tests.support import FIXTURES, cli
 
 ASC = CASES / "latin1_crlf.asc"
@@ -50,7 +51,7 @@ def test_bad_file_does_not_stop_the_others(place):
     result = cli("convert", "a.asc", "b.asc", "c.edf", "d.asc", "--to", "parquet", "--out", "out")
 
     assert result.exit_code == 1
-    assert written() == ["a.parquet", "c.parquet"]
+    assert written() == ["a", "c"]
     assert result.stdout.count("failed") == 2
     assert "Error: b.asc: is empty" in result.stderr
     assert "Error: d.asc: there is no such file" in result.stderr
@@ -71,7 +72,7 @@ def test_folder_gives_each_recording_once(place):
     with pytest.warns(InputWarning, match="P1.EDF is read in its place"):
         summary = gazecoref.convert(["in", "in/P1.EDF"], "parquet", "out")
 
-    assert written() == ["P1.parquet", "Zoë.parquet"]
+    assert written() == ["P1", "Zoë"]
     assert sorted(summary.status) == ["ok", "ok", "skipped"]
 
 
@@ -81,7 +82,7 @@ def test_wildcards_that_the_shell_left_alone(place):
     result = cli("convert", "in/*.edf", "in/[4].asc", "--to", "parquet", "--out", "out")
 
     assert result.exit_code == 0
-    assert written() == ["P1.parquet", "P2.parquet", "[4].parquet"]
+    assert written() == ["P1", "P2", "[4]"]
 
 
 def test_inputs_with_one_stem_keep_their_outputs_apart(place):
@@ -90,7 +91,7 @@ def test_inputs_with_one_stem_keep_their_outputs_apart(place):
     with pytest.warns(InputWarning, match="another input has its name"):
         summary = gazecoref.convert(["a/P1.edf", "b/p1.asc"], "parquet", "out")
 
-    assert written() == ["P1-edf.parquet", "p1-asc.parquet"]
+    assert written() == ["P1-edf", "p1-asc"]
     for file, output in zip(summary.file, summary.output, strict=True):
         assert_same_tables(gazecoref.read(output), gazecoref.read(file))
 
@@ -115,7 +116,8 @@ def test_no_output_replaces_an_input(place):
 
 
 @pytest.mark.parametrize(
-    ("to", "name"), [("parquet", "P1.parquet"), ("csv", "P1/fixations.csv"), ("asc", "P1.asc")]
+    ("to", "name"),
+    [("parquet", "P1/samples.parquet"), ("csv", "P1/fixations.csv"), ("asc", "P1.asc")],
 )
 def test_only_our_own_earlier_output_is_replaced(place, to, name):
     place("P1.edf", f"theirs/{name}")
@@ -149,32 +151,47 @@ def test_switch_that_would_do_nothing_is_refused(tmp_path, to, switch):
 def test_events_can_be_detected_anew(tmp_path):
     gazecoref.convert(EDF, "parquet", tmp_path, detect_events=True, events_only=True)
 
-    found = gazecoref.read(tmp_path / "two_trials.parquet")
+    found = gazecoref.read(tmp_path / "two_trials")
     assert found.samples.empty
     assert found.fixations.equals(gazecoref.detect_events(gazecoref.read(EDF)).fixations)
     assert found.metadata["events"]["method"] == "engbert-kliegl"
 
 
-def assert_same_as_serial(place, *switches):
-    place("in/a.asc", "in/b.asc")
-    shutil.copy(CASES / "cut_off_mid_line.asc", "in")
-    serial = cli("convert", "in", "--to", "parquet", "--out", "out")
-    Path("out").rename("serial")
+@pytest.mark.parametrize("to", ["csv", "parquet"])
+def test_a_conversion_that_fails_midway_leaves_the_earlier_one_whole(place, monkeypatch, to):
+    place("P1.edf")
+    gazecoref.convert("P1.edf", to, "out", events_only=True)
+    before = contents("out")
 
-    other = cli("convert", "in", "--to", "parquet", "--out", "out", *switches)
+    def fill_the_disk(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
 
-    assert (other.stdout, other.stderr) == (serial.stdout, serial.stderr)
-    assert len(written()) == 3
-    for name in written():
-        assert Path("out", name).read_bytes() == Path("serial", name).read_bytes()
+    monkeypatch.setattr("pyarrow.csv.write_csv", fill_the_disk)
+    monkeypatch.setattr("pyarrow.parquet.write_table", fill_the_disk)
+    with pytest.warns(InputWarning, match="No space left"):
+        gazecoref.convert("P1.edf", to, "out", detect_events=True)
+
+    assert contents("out") == before
 
 
-def test_several_processes_give_the_same_files(place):
-    assert_same_as_serial(place, "--jobs", 2)
+def test_converting_again_keeps_the_users_files_and_the_other_format(place):
+    place("P1.edf", "out/P1/notes.txt")
+
+    for to in ("csv", "parquet", "csv"):
+        assert cli("convert", "P1.edf", "--to", to, "--out", "out").exit_code == 0
+
+    assert len(contents("out")) == 12 + 12 + 2
 
 
-def test_cluster_gives_the_same_files(place):
-    from distributed import LocalCluster
+def test_parquet_is_converted_on_under_its_whole_name(place):
+    place("P.1.edf")
+    gazecoref.convert("P.1.edf", "parquet", "stored")
+    gazecoref.convert("P.1.edf", "csv", "direct")
 
-    with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
-        assert_same_as_serial(place, "--scheduler", cluster.scheduler_address)
+    gazecoref.convert(["stored/*", "stored/*/*.parquet"], "csv", "out")
+
+    assert contents("out") == contents("direct")
+
+
+def test_unknown_encoding_is_one_wrong_call(tmp_path):
+    assert cli("convert", EDF, "--to", "csv", "--out", tmp_path, "--encoding", "x").exit_code == 2

@@ -130,8 +130,8 @@ def test_other_files_are_refused_with_the_cause(tmp_path, name, content, cause):
 
 
 def test_missing_file_and_folder_are_refused(tmp_path):
-    for path in (tmp_path / "none.asc", tmp_path):
-        with pytest.raises(InputError, match="cannot be read"):
+    for path, cause in ((tmp_path / "none.asc", "cannot be read"), (tmp_path, "not a recording")):
+        with pytest.raises(InputError, match=cause):
             read(path)
 
 

@@ -83,6 +83,7 @@ def test_real_file(name):
 
     assert_figures(recording, expectations(REAL)[name])
     for warning in recording.metadata["warnings"]:
-        assert "no END" in warning or "the tracker reports" in warning
+        assert any(cause in warning for cause in ("no END", "the tracker reports", "same start"))
+        assert "same start" not in warning or name == "events_only_bino.asc"
     assert without_samples.samples.empty
     assert_same_tables(recording, without_samples, STORED_TABLES[1:])

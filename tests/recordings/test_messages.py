@@ -180,3 +180,9 @@ def test_real_trials_of_each_program(name, count, variable):
     assert len(trials) == count
     assert trials[[variable, "recording_start"]].notna().all(axis=None)
     assert trials.complete.all()
+
+
+def test_blanks_before_a_message_hide_neither_its_offset_nor_a_trial(tmp_path):
+    recording = read_lines(tmp_path, ["MSG    100    -16 TRIALID 7", "MSG 200 \tTRIAL_RESULT 0"])
+
+    assert recording.trials[["trial_id", "start", "end"]].iloc[0].tolist() == ["7", 116, 200]

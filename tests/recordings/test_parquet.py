@@ -15,8 +15,8 @@ REAL += ["asc/samples_only_bino.asc.xz", "edf/remote_right_500.edf"]
 
 @pytest.fixture
 def stored(tmp_path):
-    parquet.write_parquet(read(EDF), tmp_path / "a.parquet")
-    return tmp_path / "a.parquet"
+    parquet.write_parquet(read(EDF), tmp_path / "a")
+    return tmp_path / "a"
 
 
 @pytest.mark.parametrize(
@@ -28,12 +28,11 @@ def stored(tmp_path):
     ],
     ids=lambda path: path.name,
 )
-def test_recording_comes_back_unchanged(tmp_path, monkeypatch, path):
-    monkeypatch.setattr(parquet, "_ROWS_PER_GROUP", 5000)
+def test_recording_comes_back_unchanged(tmp_path, path):
     original = read_quietly(path)
 
-    parquet.write_parquet(original, tmp_path / "a.parquet")
-    again = read_quietly(tmp_path / "a.parquet")
+    parquet.write_parquet(original, tmp_path / "a")
+    again = read_quietly(tmp_path / "a")
 
     assert_same_tables(again, original, STORED_TABLES + DERIVED_TABLES)
     assert again.metadata == original.metadata
@@ -43,21 +42,43 @@ def test_samples_can_be_left_out(stored):
     assert_same_tables(read(stored, samples=False), read(EDF, samples=False))
 
 
-def test_any_parquet_reader_gets_a_table_with_a_filter(stored):
-    fixations = pd.read_parquet(stored, filters=[("table", "==", "fixations")], columns=["x", "y"])
+@pytest.mark.parametrize("name", STORED_TABLES + DERIVED_TABLES)
+def test_each_file_is_an_ordinary_table(stored, name):
+    pd.testing.assert_frame_equal(
+        pd.read_parquet(stored / f"{name}.parquet"), getattr(read(EDF), name)
+    )
 
-    assert fixations.equals(read(EDF).fixations[["x", "y"]])
+
+def test_any_of_its_tables_names_the_recording(stored):
+    assert_same_tables(read(stored / "fixations.parquet"), read(EDF))
+
+
+@pytest.mark.parametrize("name", ["samples", "fixations"])
+def test_missing_changed_or_foreign_table_is_noticed(stored, tmp_path, name):
+    file = stored / f"{name}.parquet"
+    pd.read_parquet(file).to_parquet(file)
+    with pytest.raises(InputError, match="was changed"):
+        read(stored)
+
+    parquet.write_parquet(read(CASES / "latin1_crlf.asc"), tmp_path / "other")
+    (tmp_path / "other" / file.name).replace(file)
+    with pytest.raises(InputError, match="another conversion"):
+        read(stored)
+
+    file.unlink()
+    with pytest.raises(InputError, match=f"{file.name}: is damaged or missing"):
+        read(stored)
 
 
 def test_losses_of_the_original_are_told_again(tmp_path):
-    parquet.write_parquet(read_quietly(CASES / "tracker_lost_messages.asc"), tmp_path / "a.parquet")
+    parquet.write_parquet(read_quietly(CASES / "tracker_lost_messages.asc"), tmp_path / "a")
 
     with pytest.warns(InputWarning, match="tracker_lost_messages.asc: the tracker reports"):
-        read(tmp_path / "a.parquet")
+        read(tmp_path / "a")
 
 
 def test_version_1_file_still_opens():
-    recording = read(FIXTURES / "parquet" / "version_1.parquet")
+    recording = read(FIXTURES / "parquet" / "version_1")
 
     assert recording.samples.x_right.sum() == 2456
     assert recording.fixations.start.tolist() == [5000, 5012]
@@ -68,10 +89,10 @@ def test_version_1_file_still_opens():
 def test_later_version_is_refused(tmp_path, monkeypatch):
     with monkeypatch.context() as patched:
         patched.setattr(parquet, "FORMAT_VERSION", 2)
-        parquet.write_parquet(read(EDF), tmp_path / "a.parquet")
+        parquet.write_parquet(read(EDF), tmp_path / "a")
 
     with pytest.raises(InputError, match=r"version 2.*Update gazecoref"):
-        read(tmp_path / "a.parquet")
+        read(tmp_path / "a")
 
 
 def test_other_parquet_table_is_no_recording(tmp_path, stored):
@@ -79,14 +100,14 @@ def test_other_parquet_table_is_no_recording(tmp_path, stored):
 
     assert is_recording(stored)
     assert not is_recording(tmp_path / "table.parquet")
-    with pytest.raises(InputError, match="is a table, not a recording"):
+    with pytest.raises(InputError, match="is not a recording"):
         read(tmp_path / "table.parquet")
 
 
 def test_changed_byte_in_the_data_is_noticed(stored):
-    content = bytearray(stored.read_bytes())
-    content[600] ^= 1
-    stored.write_bytes(content)
+    content = bytearray((stored / "samples.parquet").read_bytes())
+    content[100] ^= 1
+    (stored / "samples.parquet").write_bytes(content)
 
     with pytest.raises(InputError, match="is damaged"):
         read(stored)

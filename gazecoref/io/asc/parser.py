@@ -21,6 +21,8 @@ _OWN_LINE = re.compile(rb"(MSG|START|END|SAMPLES|EVENTS|INPUT|BUTTON)\t|\*\* CON
 _EVENT_STARTS = (b"SFIX", b"SSAC", b"SBLI")
 _EVENT_ENDS = (b"EFIX", b"ESAC", b"EBLI")
 _UNITS = {b"GAZE": "gaze", b"HREF": "href", b"PUPIL": "raw"}
+_KEYWORDS = {*_UNITS, b"LEFT", b"RIGHT", b"VEL", b"RES", b"INPUT", b"HTARGET"}
+_SETTINGS = {b"RATE", b"TRACKING", b"FILTER"}
 _PUPIL_UNITS = {b"AREA": "area", b"DIAMETER": "diameter"}
 _SAMPLE_NEAR_MESSAGE_MS = 60_000
 _LINES_TO_INFER_FROM = 200
@@ -46,6 +48,7 @@ class Parser:
         self.sample_lines = 0
         self.found_samples = False
         self.side_is_unknown = False
+        self.unknown_keywords: list[bytes] = []
         self.skipped = 0
         self.first_skipped = math.inf
         self._keep_samples = samples
@@ -189,6 +192,9 @@ class Parser:
             facts["filter"] = _time(following[b"FILTER"])
         if b"TRACKING" in following:
             facts["tracking"] = following[b"TRACKING"].decode("ascii")
+        known = _KEYWORDS | {w for pair in following.items() if pair[0] in _SETTINGS for w in pair}
+        if unknown := [token for token in tokens[1:] if token not in known]:
+            self.unknown_keywords.append(unknown[0])
         if tokens[0] == b"EVENTS":
             self.event_layouts[-1] = self.event_layouts[-1]._replace(units=units)
         else:

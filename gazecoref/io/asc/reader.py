@@ -55,7 +55,7 @@ def read_asc(
         blocks=blocks,
         inputs=dict(zip(INPUT_COLUMNS, zip(*parser.inputs, strict=True), strict=False)),
         buttons=dict(zip(BUTTON_COLUMNS, zip(*parser.buttons, strict=True), strict=False)),
-        losses=[*losses, *_losses(parser, blocks, columns.get("time"))],
+        losses=[*losses, *_losses(parser, blocks, columns.get("time")), *_overlaps(events)],
         encoding=reader.encoding,
     )
 
@@ -85,8 +85,8 @@ def _read_last_line(parser: Parser, line: bytes, number: int) -> list[str]:
         before = parser.skipped, parser.first_skipped
         parser.read(Lines(line + b"\n" + PADDING, number))
         if parser.skipped == before[0]:
-            is_doubtful = line.startswith(b"MSG") and not _WHOLE_MESSAGE.search(line)
-            doubt = f"line {number:,}, the last, has no line end: its message may be cut short."
+            is_doubtful = line.startswith((b"MSG", b"INPUT")) and not _WHOLE_MESSAGE.search(line)
+            doubt = f"line {number:,}, the last, has no line end: it may be cut short."
             return [doubt] if is_doubtful else []
         parser.skipped, parser.first_skipped = before
     return [f"the file is cut off in line {number:,}, whose {len(line)} bytes were dropped."]
@@ -139,6 +139,12 @@ def _losses(parser: Parser, blocks: list[Block], time: NDArray | None) -> Iterat
             f"left out {parser.skipped:,} line(s), damaged or of no known kind; the first is line "
             f"{parser.first_skipped:,}. Read the EDF file, or convert it again."
         )
+    if unknown := parser.unknown_keywords:
+        yield (
+            f"{len(unknown):,} SAMPLES or EVENTS line(s) have an unknown word, first "
+            f"{unknown[0][:30].decode('latin-1')!r}, so units, eyes or columns may be wrong. "
+            "Read the EDF file, or convert it again."
+        )
     if parser.samples.unnamed_fields:
         yield (
             "some samples have other fields than a SAMPLES line declares. Their time, position "
@@ -150,4 +156,15 @@ def _losses(parser: Parser, blocks: list[Block], time: NDArray | None) -> Iterat
         yield (
             f"the samples' time runs backwards in {len(back):,} place(s), first after "
             f"{time[back[0]]:.0f} ms. They were kept in the order of the file."
+        )
+
+
+def _overlaps(events: dict[str, Table]) -> Iterator[str]:
+    """Where the tracker lost a fixation's start, edf2asc writes that of the one before."""
+    order = np.argsort(events[FIXATION]["eye"], kind="stable")
+    eye, start = events[FIXATION]["eye"][order], events[FIXATION]["start"][order]
+    if len(again := start[1:][(np.diff(eye) == 0) & (np.diff(start) == 0)]):
+        yield (
+            f"{len(again):,} fixation(s) have the same start as the one before, first "
+            f"{again.min():.0f} ms, and so are too long. The EDF file has their own start."
         )

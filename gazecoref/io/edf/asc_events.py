@@ -60,7 +60,8 @@ def other_lines(records: Records, options: AscOptions) -> Iterator[Line]:
         if is_input:
             text = f"INPUT\t{time:{clock}}\t{value}".encode()
         else:
-            text = f"MSG\t{time:{clock}}{gap}".encode() + message.rstrip(b"\r\n")
+            plain = message.replace(b"\0", b"").rstrip(b"\r\n")
+            text = f"MSG\t{time:{clock}}{gap}".encode() + plain
         yield Line(time, Rank.MESSAGE, 0, text + b"\n")
     changes = (column.tolist() for column in button_changes(records).values())
     for time, button, pressed in zip(*changes, strict=True):

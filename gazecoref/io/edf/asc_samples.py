@@ -138,7 +138,7 @@ def _eye_cells(samples: Samples, eye: str, units: str, in_blink: NDArray[np.bool
         lost |= (x == LOST_HREF) & (y == LOST_HREF)
     x[lost] = y[lost] = MISSING
     pupil[lost | (pupil == MISSING)] = 0
-    scale = samples.first_scale if units == "gaze" else 1
+    scale = samples.scales.first if units == "gaze" else 1
     return [_numbers(x, scale), _numbers(y, scale), _numbers(pupil)]
 
 

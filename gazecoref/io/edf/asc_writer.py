@@ -29,7 +29,7 @@ from gazecoref.io.edf.blocks import Block, find_blocks
 from gazecoref.io.edf.decoder import decode_edf
 from gazecoref.io.edf.layout import EYES
 from gazecoref.io.edf.options import AscOptions
-from gazecoref.io.edf.repair import eye_events
+from gazecoref.io.edf.repair import copy_vendor_starts, eye_events, masked
 from gazecoref.io.edf.samples import Samples
 from gazecoref.io.output import atomic_path
 from gazecoref.io.source import StrPath
@@ -47,9 +47,17 @@ def write_asc(
     file = decode_edf(data, name)
     blocks, samples, losses = find_blocks(file)
     events = eye_events(file.records, blocks, repair=True)
-    in_blink = {eye: events.masked(side, blocks, samples.times) for side, eye in enumerate(EYES)}
+    in_blink = {
+        eye: masked(events.masks, side, blocks, samples.times) for side, eye in enumerate(EYES)
+    }
     lines: list[Line] = []
     if not options.samples_only:
+        if len(too_long := copy_vendor_starts(events)):
+            losses.append(
+                f"{len(too_long):,} fixation(s) have lost their start record, the first ending at "
+                f"{too_long.min()} ms. As by edf2asc, they are written with the start of the one "
+                "before, and so are too long. The other formats have their own start."
+            )
         lines = [*other_lines(file.records, options), *event_lines(events, blocks, options)]
         lines.sort(key=itemgetter(0, 1, 2))
     with atomic_path(out_path) as scratch, scratch.open("wb") as out:

@@ -3,16 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gazecoref.errors import InputError
 from gazecoref.io.edf.container import Container, open_container
 from gazecoref.io.edf.kernels import CUT_OFF, DAMAGED, RECORD_COLUMNS, walk
 from gazecoref.io.edf.layout import Kind, sample_layouts
 from gazecoref.io.edf.records import DEFAULT_SCALE, Records
-from gazecoref.io.edf.samples import Samples
+from gazecoref.io.edf.samples import Samples, Scales
 
 # Ten hours of both eyes have about one million records that are not samples.
 MAX_RECORDS = 8_000_000
+_ZEROS_OF_A_CRASH = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,19 @@ def decode_edf(data: bytes, name: str) -> EdfFile:
     """Return every whole record up to the end marker, a cut or the first damage."""
     container = open_container(data, name)
     body = np.frombuffer(container.body, np.uint8)
+    file = _decoded(container, body, name)
+    # A crash can leave zeros, which would pass for the last record's rest and the end marker.
+    if not body[-_ZEROS_OF_A_CRASH:].any() and _ends_in_block(file.records):
+        return _decoded(container, body[: len(body) - np.argmax(body[::-1] != 0)], name)
+    return file
+
+
+def _ends_in_block(records: Records) -> bool:
+    marks = records.of(Kind.SAMPLES_START, Kind.EVENTS_START, Kind.SAMPLES_END, Kind.EVENTS_END)
+    return bool(marks.are(Kind.SAMPLES_START, Kind.EVENTS_START)[-1:].any())
+
+
+def _decoded(container: Container, body: NDArray[np.uint8], name: str) -> EdfFile:
     sizes = sample_layouts()[1]
     sample_count = record_count = 0
     for _ in ("count", "fill"):
@@ -51,7 +66,7 @@ def decode_edf(data: bytes, name: str) -> EdfFile:
     scales = np.append(DEFAULT_SCALE, records.scales[:, 0])
     changes = np.flatnonzero(np.diff(scales, prepend=0))
     starts = np.append(0, records.samples_before)[changes]
-    samples = Samples(body, times, flags, offsets, starts, scales[changes])
+    samples = Samples(body, times, flags, offsets, Scales(starts, scales[changes]))
     return EdfFile(container.preamble, samples, records, _losses(container, stop, reason, samples))
 
 

@@ -1,12 +1,14 @@
 """An EDF file as a Recording."""
 
+from typing import Any
+
 from gazecoref.io import assembly
 from gazecoref.io.edf.blocks import Block, find_blocks
 from gazecoref.io.edf.decoder import decode_edf
 from gazecoref.io.edf.event_columns import button_changes, ended_events, input_changes
 from gazecoref.io.edf.layout import Kind, Tag
 from gazecoref.io.edf.repair import eye_events
-from gazecoref.io.edf.sample_columns import sample_columns
+from gazecoref.io.edf.sample_columns import StoredFields, sample_columns
 from gazecoref.recording import Recording
 
 
@@ -26,21 +28,27 @@ def read_edf_recording(
     blocks, sound_samples, losses = find_blocks(file)
     events = eye_events(file.records, blocks, repair=repair)
     messages = file.records.of(Kind.MESSAGE).by_time()
+    tables: dict[str, Any] = {
+        "header": file.preamble,
+        "fixations": ended_events(events, blocks, Kind.FIXATION_END),
+        "saccades": ended_events(events, blocks, Kind.SACCADE_END),
+        "blinks": ended_events(events, blocks, Kind.BLINK_END),
+        "message_times": messages.stored(Tag.START),
+        "message_texts": messages.texts(),
+        "inputs": input_changes(file.records),
+        "buttons": button_changes(file.records),
+        "losses": file.losses + losses,
+    }
+    stored, masks = StoredFields.of(sound_samples) if samples else None, events.masks
+    # All these hold the file's bytes, which need not lie in memory beside the samples' columns.
+    del data, file, sound_samples, events, messages
     return assembly.assemble(
         name,
         file_format="edf",
-        header=file.preamble,
-        samples=sample_columns(sound_samples, blocks, events) if samples else {},
-        fixations=ended_events(events, blocks, Kind.FIXATION_END),
-        saccades=ended_events(events, blocks, Kind.SACCADE_END),
-        blinks=ended_events(events, blocks, Kind.BLINK_END),
-        message_times=messages.stored(Tag.START),
-        message_texts=messages.texts(),
+        samples=sample_columns(stored, blocks, masks) if stored else {},
         blocks=[_described(block) for block in blocks],
-        inputs=input_changes(file.records),
-        buttons=button_changes(file.records),
-        losses=file.losses + losses,
         encoding=encoding,
+        **tables,
     )
 
 

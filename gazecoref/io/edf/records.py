@@ -96,8 +96,8 @@ class Records:
         return values
 
     def texts(self) -> list[bytes]:
-        """Each message's text, up to the NUL that ends it."""
+        """Each message's text, without the NULs that end it."""
         places = zip(
             self.table[:, TEXT_OFFSET].tolist(), self.stored(Tag.TEXT).tolist(), strict=True
         )
-        return [bytes(self.body[at : at + size]).partition(b"\0")[0] for at, size in places]
+        return [bytes(self.body[at : at + size]).rstrip(b"\0") for at, size in places]

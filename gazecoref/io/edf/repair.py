@@ -4,6 +4,7 @@ Fixations and saccades start when their start record says, the blinks within one
 one blink, and gaze within a blink is missing.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import inf
 
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazecoref.io.edf.blocks import Block, block_numbers
-from gazecoref.io.edf.layout import EYE_EVENTS, TAG_COLUMNS, Tag
+from gazecoref.io.edf.layout import EYE_EVENTS, TAG_COLUMNS, Kind, Tag
 from gazecoref.io.edf.records import Records
 
 # Plain integers, as looking up an enum's member would double the loop's time.
@@ -36,17 +37,18 @@ class Events:
     blocks: NDArray[np.intp]
     masks: list[Mask]
 
-    def masked(
-        self, eye: int, blocks: list[Block], times: NDArray[np.float64]
-    ) -> NDArray[np.bool_]:
-        """Tell for each sample whether it lies in a blink of this eye."""
-        masked = np.zeros(len(times), bool)
-        for mask in self.masks if blocks else ():
-            if mask.eye == eye:
-                rows = blocks[mask.block].samples
-                own = times[rows]
-                masked[rows][own.searchsorted(mask.start) : own.searchsorted(mask.end, "right")] = 1
-        return masked
+
+def masked(
+    masks: list[Mask], eye: int, blocks: list[Block], times: NDArray[np.float64]
+) -> NDArray[np.bool_]:
+    """Tell for each sample whether it lies in a blink of this eye."""
+    in_blink = np.zeros(len(times), bool)
+    for mask in masks if blocks else ():
+        if mask.eye == eye:
+            rows = blocks[mask.block].samples
+            own = times[rows]
+            in_blink[rows][own.searchsorted(mask.start) : own.searchsorted(mask.end, "right")] = 1
+    return in_blink
 
 
 def eye_events(records: Records, blocks: list[Block], *, repair: bool) -> Events:
@@ -61,14 +63,33 @@ def eye_events(records: Records, blocks: list[Block], *, repair: bool) -> Events
     columns = numbers, events.kinds, events.stored(Tag.END)
     for eye in (0, 1):
         own = np.flatnonzero(events.eyes == eye)
-        steps = list(zip(own.tolist(), *(column[own].tolist() for column in columns), strict=True))
+        steps = zip(own.tolist(), *(column[own].tolist() for column in columns), strict=True)
         masks += _repair_eye(eye, steps, starts, kept)
     events.table[:, TAG_COLUMNS[Tag.START]] = starts
     return Events(events[kept], numbers[kept], masks)
 
 
+def copy_vendor_starts(events: Events) -> NDArray[np.int64]:
+    """Start a fixation whose start record is lost with the one before, as edf2asc does.
+
+    It then overlaps that fixation, so this is for ASC text alone. Returns those fixations' ends.
+    """
+    records, changed = events.records, []
+    starts = records.table[:, TAG_COLUMNS[Tag.START]]
+    for eye in (0, 1):
+        begins, ends = (
+            np.flatnonzero(records.are(kind) & (records.eyes == eye))
+            for kind in (Kind.FIXATION_START, Kind.FIXATION_END)
+        )
+        ends = ends[begins.searchsorted(ends) > 0]
+        latest = starts[begins[begins.searchsorted(ends) - 1]]
+        changed.append(ends[starts[ends] != latest])
+        starts[ends] = latest
+    return records.stored(Tag.END)[np.concatenate(changed)]
+
+
 def _repair_eye(
-    eye: int, steps: list[tuple[int, ...]], starts: list[int], kept: NDArray[np.bool_]
+    eye: int, steps: Iterable[tuple[int, ...]], starts: list[int], kept: NDArray[np.bool_]
 ) -> list[Mask]:
     """Correct `starts`, strike merged blinks' inner records from `kept`, and return the masks."""
     masks: list[Mask] = []

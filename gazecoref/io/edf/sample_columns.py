@@ -1,6 +1,6 @@
 """An EDF file's samples as the columns of a Recording."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,26 +15,41 @@ from gazecoref.io.edf.layout import (
     TARGET_STEPS_PER_MM,
     position_fields,
 )
-from gazecoref.io.edf.repair import Events
-from gazecoref.io.edf.samples import Samples
+from gazecoref.io.edf.repair import Mask, masked
+from gazecoref.io.edf.samples import Samples, Scales
+
+
+class StoredFields(NamedTuple):
+    """Every recorded field in 16 bits, and the columns that are ready. Needs no file's bytes."""
+
+    fields: dict[str, NDArray[np.int16]]
+    ready: dict[str, NDArray[Any]]
+    scales: Scales
+
+    @classmethod
+    def of(cls, samples: Samples) -> "StoredFields":
+        bits = {field: words(samples, field) for field in samples.fields & {"status", "buttons"}}
+        fields = {field: samples.stored(field) for field in samples.fields - bits.keys()}
+        return cls(
+            fields, {"time": samples.times} | bits | _target_columns(samples), samples.scales
+        )
 
 
 def sample_columns(
-    samples: Samples, blocks: list[Block], events: Events
+    stored: StoredFields, blocks: list[Block], masks: list[Mask]
 ) -> dict[str, NDArray[Any]]:
-    """Return every recorded field. Blocks without gaze fill `x` and `y` with what they have."""
-    columns: dict[str, NDArray[Any]] = {"time": samples.times}
-    for field in samples.fields:
-        if field in ("status", "buttons"):
-            columns[field] = words(samples, field)
-        elif field == "input":
-            columns[field] = samples.stored(field).view(np.uint16).astype(np.float32)
+    """Use up `stored`. Blocks without gaze fill `x` and `y` with what they have."""
+    columns = dict(stored.ready)
+    while stored.fields:
+        field, values = stored.fields.popitem()
+        if field == "input":
+            columns[field] = values.view(np.uint16).astype(np.float32)
         else:
-            columns[field] = samples.values(field, SAMPLE_TYPES[field])
+            columns[field] = stored.scales.apply(field, values, SAMPLE_TYPES[field])
     for number, eye in enumerate(EYES):
-        if any(field.endswith(eye) for field in samples.fields):
-            _finish_positions(columns, eye, blocks, events.masked(number, blocks, samples.times))
-    return columns | _target_columns(samples)
+        if any(field.endswith(eye) for field in columns):
+            _finish_positions(columns, eye, blocks, masked(masks, number, blocks, columns["time"]))
+    return columns
 
 
 def words(samples: Samples, field: str) -> NDArray[np.uint16]:

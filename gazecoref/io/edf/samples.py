@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from gazecoref.io.edf.kernels import gather
 from gazecoref.io.edf.layout import (
+    FULL_TIME_FLAG,
     HEAD_FLAG,
     LAYOUT_SHIFT,
     MISSING,
@@ -19,44 +20,56 @@ from gazecoref.io.edf.layout import (
 _SCALED = ("x_left", "y_left", "x_right", "y_right", "x_resolution", "y_resolution")
 
 
+class Scales(NamedTuple):
+    """The position scale is `divisors[k]` from sample `starts[k]` on."""
+
+    starts: NDArray[np.int64]
+    divisors: NDArray[np.int64]
+
+    @property
+    def first(self) -> int:
+        return int(self.divisors[np.searchsorted(self.starts, 0, side="right") - 1])
+
+    def apply(self, field: str, stored: NDArray[np.int16], dtype: DTypeLike) -> NDArray[Any]:
+        """Return a position, resolution or pupil size in its unit, NaN where it is missing."""
+        values = stored.astype(dtype)
+        values[stored == MISSING] = np.nan
+        if field in _SCALED:
+            parts = np.split(values, self.starts[1:])
+            for part, divisor in zip(parts, self.divisors.tolist(), strict=True):
+                part /= divisor
+        return values
+
+
 @dataclass(frozen=True, eq=False)
 class Samples:
-    """Each sample's time (with its half millisecond), flag word and place in the body.
-
-    The position scale is `scales[k]` from sample `scale_starts[k]` on.
-    """
+    """Each sample's time (with its half millisecond), flag word and place in the body."""
 
     body: NDArray[np.uint8]
     times: NDArray[np.float64]
     flags: NDArray[np.uint16]
     offsets: NDArray[np.uint32]
-    scale_starts: NDArray[np.int64]
-    scales: NDArray[np.int64]
+    scales: Scales
 
     def __len__(self) -> int:
         return len(self.times)
 
     def __getitem__(self, rows: slice) -> "Samples":
-        starts = np.clip(self.scale_starts - rows.start, 0, rows.stop - rows.start)
+        starts = np.clip(self.scales.starts - rows.start, 0, rows.stop - rows.start)
         arrays = self.times[rows], self.flags[rows], self.offsets[rows]
-        return Samples(self.body, *arrays, starts, self.scales)
+        return Samples(self.body, *arrays, self.scales._replace(starts=starts))
 
     def where(self, kept: NDArray[np.bool_]) -> "Samples":
-        starts = np.searchsorted(np.flatnonzero(kept), self.scale_starts)
+        starts = np.searchsorted(np.flatnonzero(kept), self.scales.starts)
         arrays = self.times[kept], self.flags[kept], self.offsets[kept]
-        return Samples(self.body, *arrays, starts, self.scales)
+        return Samples(self.body, *arrays, self.scales._replace(starts=starts))
 
     @cached_property
     def fields(self) -> set[str]:
         """The names of the fields that at least one sample has."""
-        seen = np.zeros(1 << 16 - LAYOUT_SHIFT, bool)
-        seen[self.flags >> LAYOUT_SHIFT] = True
-        layouts = np.flatnonzero(seen)
+        codes = self.flags >> LAYOUT_SHIFT & ~np.uint16(FULL_TIME_FLAG >> LAYOUT_SHIFT)
+        layouts = np.unique(np.append(codes[:1], codes[1:][codes[1:] != codes[:-1]]))
         return {name for name, places in sample_layouts()[0].items() if any(places[layouts] >= 0)}
-
-    @property
-    def first_scale(self) -> int:
-        return int(self.scales[np.searchsorted(self.scale_starts, 0, side="right") - 1])
 
     def have(self, field: str) -> NDArray[np.bool_]:
         return (sample_layouts()[0][field] >= 0)[self.flags >> LAYOUT_SHIFT]
@@ -67,16 +80,9 @@ class Samples:
         gather(self.body, self.flags, self.offsets, sample_layouts()[0][field], values)
         return values
 
-    def values(self, field: str, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    def values(self, field: str) -> NDArray[np.float64]:
         """A position, resolution or pupil size in its unit, NaN where it is missing or absent."""
-        stored = self.stored(field)
-        values = stored.astype(dtype)
-        values[stored == MISSING] = np.nan
-        if field in _SCALED:
-            parts = np.split(values, self.scale_starts[1:])
-            for part, scale in zip(parts, self.scales.tolist(), strict=True):
-                part /= scale
-        return values
+        return self.scales.apply(field, self.stored(field), np.float64)
 
     def head_types(self) -> NDArray[np.int16]:
         """The type of each sample's head or target data, MISSING where it has none."""
