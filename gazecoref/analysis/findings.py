@@ -59,13 +59,13 @@ def _left_out(documents: pd.DataFrame) -> list[str]:
 
 
 def _look_verdict(test: Any) -> str:
-    if test.documents == 0:
+    if test.informative == 0:
         return "There is no look test: no anaphor with an antecedent in view drew a look-back."
     drew = f"coreferent pairs drew {test.ratio:.2f} times the looks expected without coreference"
     if pd.isna(test.p):
         return (
             f"There is no verdict on whether gaze carries coreference: {drew}, but in only "
-            f"{_count(test.documents, 'document')}, and the look test needs {MIN_DOCUMENTS}."
+            f"{_count(test.informative, 'document')}, and the look test needs {MIN_DOCUMENTS}."
         )
     verdict = "Gaze carries" if test.p < ALPHA else "There is no evidence that gaze carries"
     return (

@@ -25,7 +25,8 @@ class Difference(NamedTuple):
 class LookTest(NamedTuple):
     """Whether coreferent pairs draw more looks than expected."""
 
-    documents: int  # Those in which a coreferent pair could have drawn a look.
+    documents: int
+    informative: int  # The documents in which a coreferent pair could have drawn a look.
     count: float
     expected: float
     t: float
@@ -84,7 +85,7 @@ def look_test(count: Floats, expected: Floats, *, fewest: int = MIN_DOCUMENTS) -
         excess = (count - expected).round(6)
         t = float(_standardise(excess.mean(), excess.std(ddof=1) / np.sqrt(len(excess))))
         p = float(stdtr(len(excess) - 1, -t))
-    return LookTest(informative, float(count.sum()), float(expected.sum()), t, p)
+    return LookTest(len(count), informative, float(count.sum()), float(expected.sum()), t, p)
 
 
 def _standardise(estimate: Floats, error: Floats) -> Floats:

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from gazecoref.analysis.settings import Pruner
 from gazecoref.analysis.study_pairs import Integers, StudyPairs
 from gazecoref.analysis.systems import label_chains
 
 # Each mention's antecedent (0: none), by model and pruner.
-Links = Mapping[tuple[str, str], Integers]
+Links = Mapping[tuple[str, Pruner], Integers]
 
 
 def link_table(pairs: StudyPairs, links: Links) -> pd.DataFrame:

@@ -89,7 +89,7 @@ def look_table(
     ratio = low = high = np.nan
     if usable[0]:
         ratios = drawn_count[usable] / drawn_expected[usable]
-        ratio, low, high, _ = map(float, inference.difference(ratios, test.documents))
+        documents = test.informative if np.isnan(test.p) else test.documents
+        ratio, low, high, _ = map(float, inference.difference(ratios, documents))
     row = test._asdict() | {"ratio": ratio, "ratio_low": low, "ratio_high": high}
-    order = ["documents", "count", "expected", "ratio", "ratio_low", "ratio_high", "t", "p"]
-    return pd.DataFrame([row], columns=order).astype({"count": np.int64})
+    return pd.DataFrame([row]).astype({"count": np.int64})

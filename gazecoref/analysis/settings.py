@@ -18,22 +18,22 @@ class BenchmarkSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     models: tuple[str, ...] = Field(
-        ("svm-rbf", "svm-linear", "naive-bayes", "mlp", "ranker"),
+        default=("svm-rbf", "svm-linear", "naive-bayes", "mlp", "ranker"),
         min_length=1,
         description="Shipped models by name, model files, or CSV files of pair scores.",
     )
     linking: Literal["auto", "closest", "best"] = Field(
-        "auto",
+        default="auto",
         description="Which candidate an anaphor links to. auto: the rule stored with each model.",
     )
     pruners: tuple[Pruner, ...] = Field(
-        PRUNERS,
+        default=PRUNERS,
         validate_default=True,
         description="The table's rows. none, gaze and each row's control are always there.",
     )
-    seed: int = Field(0, ge=0, description="Seeds the shuffles, folds and resampling.")
+    seed: int = Field(default=0, ge=0, description="Seeds the shuffles, folds and resampling.")
     curve_draws: int = Field(
-        10,
+        default=10,
         ge=0,
         le=100,
         description="Groups of annotators drawn for each point of the curve. 0: no curve.",

@@ -17,6 +17,8 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
+MAX_PAIRS = 20_000_000
+
 
 class StudyPairs:
     """Lays out each document's pairs in pair order, one document after the other.
@@ -33,6 +35,11 @@ class StudyPairs:
             raise InputError(f"Two documents are named {name!r}. Give each its own name.")
         self.sizes = np.array([len(document.mentions) for document in documents], np.int64)
         self.bounds = np.cumsum([0, *map(pair_count, self.sizes)])
+        if len(self) > MAX_PAIRS:
+            raise InputError(
+                f"The texts have {len(self):,} mention pairs, and the limit is {MAX_PAIRS:,}. "
+                f"Split the longest, {self.names[self.sizes.argmax()]!r}, into shorter documents."
+            )
         self.spans = [slice(start, stop) for start, stop in pairwise(self.bounds)]
         self.mention_bounds = np.cumsum([0, *self.sizes])
         self.mention_document = np.repeat(np.arange(len(documents)), self.sizes)

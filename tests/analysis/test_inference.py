@@ -39,7 +39,7 @@ def test_the_look_test_is_a_one_sided_t_test_across_documents():
     count, expected = np.array([9, 4, 7, 12, 3, 8, 6, 10.0]), np.array([6, 5, 6, 9, 4, 5, 6, 7.5])
     student = stats.ttest_1samp(count - expected, 0, alternative="greater")
 
-    assert inference.look_test(count, expected) == pytest.approx((8, 59, 48.5, *student))
+    assert inference.look_test(count, expected) == pytest.approx((8, 8, 59, 48.5, *student))
 
 
 def test_documents_with_nothing_to_expect_do_not_make_up_the_eight():

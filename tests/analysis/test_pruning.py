@@ -127,3 +127,10 @@ def test_shuffling_stays_within_blocks_of_twenty_and_off_impossible_pairs():
 
     assert (shuffle(counts) == keep_likely(pairs, counts)).all()
     assert len(np.unique(shuffle(expected.astype(np.int64)), axis=0)) > 10
+
+
+def test_too_many_pairs_are_refused_before_any_work():
+    document = make_document("A " * 7000, [(n, n) for n in range(7000)])
+
+    with pytest.raises(InputError, match="24,496,500 mention pairs"):
+        transitions(make_looks({}).profiles, [document])
