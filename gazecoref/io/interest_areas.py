@@ -13,9 +13,11 @@ from gazecoref.io.source import StrPath, read_text
 MAX_AREA_FILE_BYTES = 16 << 20
 
 _NUMBER = r"[-+]?(?:\d{1,12}(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,2})?"
-_EDGE = r"[-+]?(?:\d{1,12}(?:[.,]\d*)?|\.\d+)(?:e[-+]?\d{1,2})?"
+# A decimal comma is accepted, but not where it may well mark thousands.
+_EDGE = r"(?![1-9],\d{3}\b)[-+]?(?:\d{1,12}(?:[.,]\d*)?|\.\d+)(?:e[-+]?\d{1,2})?"
 _SHAPE = re.compile(
-    rf"(?:{_NUMBER}\s+){{0,2}}(RECTANGLE|ELLIPSE|FREEHAND)\s+(\d{{1,12}})\s+(.*)", re.I | re.S
+    rf"(?:{_NUMBER}\s+){{0,2}}(RECTANGLE|ELLIPSE|FREEHAND)\s+(\d{{1,12}})(?:\.0+)?\s+(.*)",
+    re.I | re.S,
 )
 _EDGES = re.compile(rf"({_EDGE})\s+({_EDGE})\s+({_EDGE})\s+({_EDGE})(?:\s(.*))?", re.I | re.S)
 _POINT = re.compile(rf"({_NUMBER}), ?({_NUMBER})(?:\s+|$)", re.I)
@@ -99,7 +101,8 @@ def _areas_in_file(path: StrPath) -> list[Area]:
             continue
         error = InputError(
             f'{path}, line {number}: "{line[:80]}" is not an interest area. '
-            f"Write {_FORMS}, with tabs or spaces between; start a comment with #."
+            f"Write {_FORMS}, with tabs or spaces between and no thousands separators; "
+            "start a comment with #."
         )
         # A title or a header may stand above the areas; a damaged area may not.
         if areas or _STARTS_AREA.match(line) or len(re.findall(r"\s\d+", line)) > 3:

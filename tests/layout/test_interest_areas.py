@@ -165,3 +165,13 @@ def test_real_files_give_an_area_for_each_of_their_lines():
     assert len(files) > 50
     for file in files:
         assert len(read_ias(file)) == file.read_bytes().count(b"RECTANGLE")
+
+
+def test_numbers_that_a_spreadsheet_wrote_are_read_or_refused(tmp_path):
+    file = tmp_path / "a.ias"
+    file.write_text("RECTANGLE\t2.0\t966,5\t108\t1034,25\t204\tits", encoding="utf-8")
+    assert read_ias(file).loc[0, ["id", "left", "right"]].tolist() == [2, 966.5, 1034.25]
+
+    file.write_text("RECTANGLE\t2\t966\t108\t1,034\t204\tits", encoding="utf-8")
+    with pytest.raises(InputError, match="thousands"):
+        read_ias(file)
