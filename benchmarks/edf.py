@@ -21,6 +21,7 @@ from tests.edf import writer
 
 FOLDER = SHARED / "data" / "edf"
 READ = "import gazecoref, sys; gazecoref.read(sys.argv[1], samples={})"
+SCREEN = ("--screen-size", 0.5, 0.3, "--screen-distance", 0.6)
 PEER_READ = "import eyelinkio, sys; eyelinkio.read_edf(sys.argv[1]).to_pandas()"
 PEER_CONVERT = """
 import eyelinkio, pandas, pathlib, sys
@@ -112,11 +113,15 @@ def batch(scratch: Path) -> None:
     for number, path in enumerate(paths):
         write_session(path, 10 + 2 * number)
     out = scratch / "out"
-    command = "-m", "gazecoref", "convert", *paths, "--to", "parquet", "--out", out, "--jobs", 1
-    ours = process_usage(sys.executable, *command).cpu_seconds
+    out.mkdir()
     peer = process_usage(sys.executable, "-c", PEER_CONVERT, out, *paths).cpu_seconds
-    rows = [["A script on eyelinkio", peer, 1], ["gazecoref convert", ours, peer / ours]]
-    title = "20 made-up files of 5 to 25 MB to Parquet, whole process"
+    rows: list[list[object]] = [["A script on eyelinkio, to Parquet", peer, 1]]
+    for to, switches in {"parquet": (), "csv": (), "asc": (), "bids": SCREEN}.items():
+        with tempfile.TemporaryDirectory() as folder:
+            command = "convert", *paths, "--to", to, "--out", folder, "--jobs", 1, *switches
+            ours = process_usage(sys.executable, "-m", "gazecoref", *command).cpu_seconds
+        rows.append([f"gazecoref convert --to {to}", ours, peer / ours])
+    title = "20 made-up files of 5 to 25 MB, whole process"
     print_rows([title, "CPU seconds", "Times faster"], rows)
 
 

@@ -8,10 +8,11 @@ import pytest
 
 from gazecoref import InputError, InputWarning
 from gazecoref.io import recordings
+from gazecoref.io.asc import read_asc
 from gazecoref.io.recordings import is_recording, read
 from gazecoref.recording import STORED_TABLES
 from tests import fuzz
-from tests.recordings.support import CASES, assert_same_tables, read_quietly
+from tests.recordings.support import CASES, assert_same_tables, block, read_quietly
 
 ORIGINAL = CASES / "latin1_crlf.asc"
 TEXT = ORIGINAL.read_text(encoding="latin-1")
@@ -158,3 +159,30 @@ def test_mutated_files_are_read_or_refused(tmp_path):
     }
 
     assert outcomes == {"read", "warned", "refused"}
+
+
+def test_a_cut_inside_any_line_is_reported_and_changes_no_value():
+    lines = block(
+        "MSG\t1000 !V TRIAL_VAR item 12",
+        "1000\t  200.0\t  400.5\t  900.0\t...",
+        "EFIX R   1000\t1002\t4\t  512.0\t -308.0\t   3836\t  987.3\t  524.1\t   3836",
+        events="HREF RIGHT",
+    )
+    text = "\n".join(["MSG\t900 TRIALID 7", *lines]).encode()
+    whole = read_asc(iter([text]), "whole.asc")
+    for size in range(text.index(b"START") + 1, len(text)):
+        if text[:size].endswith(b"\tEVENTS"):
+            continue  # Some programs end the END line there.
+        with pytest.warns(InputWarning):
+            cut = read_asc(iter([text[:size]]), "cut.asc")
+        for name in ("samples", "fixations", "messages"):
+            assert getattr(cut, name).to_dict("records") == (
+                getattr(whole, name).head(len(getattr(cut, name))).to_dict("records")
+            ), text[:size]
+
+
+def test_a_cut_inside_a_letter_leaves_the_other_messages_readable():
+    with pytest.warns(InputWarning, match="cut off in line 2"):
+        recording = read_asc(iter(["MSG\t1 Zoë\nMSG\t2 café".encode()[:-1]]), "cut.asc")
+
+    assert recording.messages.text.tolist() == ["Zoë"]

@@ -14,7 +14,12 @@ from gazecoref.io.assembly import Block, assemble
 from gazecoref.recording import BUTTON_COLUMNS, INPUT_COLUMNS, Recording
 
 _FIELD_WIDTH = 7
-_WHOLE_MESSAGE = re.compile(rb"(TRIAL_RESULT -?[0-9]|TRIAL OK|stop_trial|\r)$")
+_WHOLE_ENDING = re.compile(
+    rb"(TRIAL_RESULT -?[0-9]|TRIAL OK|stop_trial|\r|^END.*(EVENTS|RES(\s+(\d+\.\d\d|\.)){2}))$"
+)
+_FIRST_WORDS = (b"MSG", b"START", b"END", b"INPUT", b"BUTTON")
+# Fewer or more may be the beginning of a line that has its measures again in pixels.
+_HREF_EVENT_FIELDS = (5, 11, 17)
 
 
 def read_asc(
@@ -85,7 +90,9 @@ def _read_last_line(parser: Parser, line: bytes, number: int) -> list[str]:
         before = parser.skipped, parser.first_skipped
         parser.read(Lines(line + b"\n" + PADDING, number))
         if parser.skipped == before[0]:
-            is_doubtful = line.startswith((b"MSG", b"INPUT")) and not _WHOLE_MESSAGE.search(line)
+            is_doubtful = line.startswith((b"MSG", b"INPUT", b"END")) and not _WHOLE_ENDING.search(
+                line
+            )
             doubt = f"line {number:,}, the last, has no line end: it may be cut short."
             return [doubt] if is_doubtful else []
         parser.skipped, parser.first_skipped = before
@@ -95,8 +102,10 @@ def _read_last_line(parser: Parser, line: bytes, number: int) -> list[str]:
 def _is_cut(line: bytes, parser: Parser) -> bool:
     tokens = line.split()
     if line[:1].isdigit():
-        return _ending(tokens) != _ending(parser.last_sample.split() or [b""])
+        return not parser.last_sample or _ending(tokens) != _ending(parser.last_sample.split())
     if line.startswith((b"EFIX", b"ESAC", b"EBLI")):
+        if parser.event_layouts[-1].units == "href" and len(tokens) not in _HREF_EVENT_FIELDS:
+            return True
         ends_early = b"\t " in line and len(line.rpartition(b"\t")[2]) < _FIELD_WIDTH
         return ends_early or not re.match(WHOLE_EVENT.encode(), line)
     if tokens[0] in (b"SFIX", b"SSACC", b"SBLINK", b"END"):
@@ -104,8 +113,10 @@ def _is_cut(line: bytes, parser: Parser) -> bool:
     # Other lines do not show whether they are whole. A file that ends inside a block was cut.
     in_block = bool(parser.blocks) and not parser.blocks[-1].complete
     if tokens[0] == b"MSG":
-        return len(tokens) < 3 or (in_block and not _WHOLE_MESSAGE.search(line))
-    return in_block or line.startswith(b"START") or b"MSG".startswith(line)
+        # Half a letter would also make the rest of the file look like another encoding.
+        in_letter = line.decode(errors="replace").endswith("\N{REPLACEMENT CHARACTER}")
+        return len(tokens) < 3 or in_letter or (in_block and not _WHOLE_ENDING.search(line))
+    return in_block or line.startswith(b"START") or any(w.startswith(line) for w in _FIRST_WORDS)
 
 
 def _ending(tokens: list[bytes]) -> tuple[int, int]:
