@@ -14,13 +14,12 @@ from scipy import stats
 
 import gazecoref
 from benchmarks.timing import SHARED, print_rows, process_usage
-from gazecoref.coref.inputs import without_parse
 from gazecoref.coref.parsing import ensure_parsed
 from gazecoref.coref.pronouns.candidates import Candidates
 from gazecoref.coref.pronouns.decisions import decide
 from gazecoref.coref.pronouns.evaluation import evaluate, labelled
 from gazecoref.coref.pronouns.models import PRONOUN_MODELS, load_pronoun_model
-from gazecoref.coref.variants import with_singletons
+from gazecoref.coref.variants import reparsed, with_singletons
 from gazecoref.io.bracketed import parse_bracketed
 
 DATA = SHARED / "data"
@@ -44,10 +43,12 @@ def accuracy():
         show(evaluate(MODELS, texts).assign(texts=folder))
         if folder == "gum/dev":
             # Nested noun phrases become candidates too, so that nesting says nothing of marking.
-            parsed = ensure_parsed(map(without_parse, documents))
+            parsed = [reparsed(document) for document in documents]
             show(evaluate(MODELS, labelled(parsed)).assign(texts="dev, spaCy's parse"))
-            every = labelled(map(with_singletons, parsed))
-            show(evaluate(MODELS, every).assign(texts="dev, every noun phrase"))
+            every = evaluate(MODELS, labelled(map(with_singletons, parsed)))
+            # The pronouns that this adds have no antecedent, and are never right.
+            every["accuracy"] *= every["pronouns"] / sum(len(spans.pronouns) for spans, _ in texts)
+            show(every[["model", "accuracy"]].assign(texts="dev, every noun phrase"))
         if folder == "gum/test":
             rows = pd.concat(gazecoref.pronouns(documents, model) for model in MODELS)
             family = rows["pronoun"].str.lower().str.extract("(her|she|it)")[0].fillna("he")

@@ -44,7 +44,8 @@ def clustered_effect(
     y, spread = centred[:, 0], centred[:, 1:].std(axis=0)
     if y.std() < _NEGLIGIBLE:
         return Effect("the measure never varies")
-    x = centred[:, 1:] / np.where(spread > _NEGLIGIBLE, spread, np.inf)
+    scaled = centred[:, 1:] / np.where(spread > _NEGLIGIBLE, spread, np.inf)
+    x = np.column_stack([scaled, np.ones(len(y))])  # Without a cluster the means are not 0.
     inverse = _inverse(x.T @ x)
     rank = np.trace(inverse @ x.T @ x)
     if rank - np.trace(_inverse(x[:, 1:].T @ x[:, 1:]) @ x[:, 1:].T @ x[:, 1:]) < 0.5:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from gazecoref.coref.lexicon import Lexicon
 from gazecoref.coref.mentions import describe_mentions
+from gazecoref.coref.pronouns.repair import split_false_lists
 from gazecoref.coref.tree import Tree
 from gazecoref.document import Document, Mention, Token, mention_order
 
@@ -51,6 +52,7 @@ class Candidates:
     def __init__(
         self, document: Document, lexicon: Lexicon | None = None, *, marked_only: bool = False
     ) -> None:
+        document = split_false_lists(document)
         self.tokens = document.tokens
         self.tree = Tree(document)
         added = [] if marked_only else unmarked_phrases(self.tokens, self.tree, document.mentions)

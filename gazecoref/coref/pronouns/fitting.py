@@ -11,8 +11,11 @@ from gazecoref.coref.pronouns.texts import warn_without_entities
 from gazecoref.coref.resolver import Trained, TrainingOptions
 from gazecoref.document import Document
 from gazecoref.errors import InputError
+from gazecoref.io.spans import warn
 
 MIN_PRONOUNS = 20
+# In points. On few pairs, Soon's sampling can give distance a weight of the wrong sign.
+MAX_SHORTFALL = 10
 
 
 def fit_pronoun_model(
@@ -35,6 +38,12 @@ def fit_pronoun_model(
         table = select_and_fit(*soon_pairs(texts))
         weights = table.set_index("feature")["estimate"].dropna().to_dict()
         pair_model = PairModel(name=name, lexicon=lexicon, weights=weights)
+        ours, baseline = evaluate([pair_model], held_out)["accuracy"]
+        if ours < baseline - MAX_SHORTFALL:
+            warn(
+                f"The model resolves {ours:.0f}% of the dev pronouns, and the nearest agreeing "
+                f"candidate {baseline:.0f}%. Train on more texts, or use a shipped model."
+            )
         return Trained(pair_model, pair_model.stored(record), table)
     if not held_out:
         raise InputError("The dev texts mark no pronoun to calibrate on. Name others with --dev.")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from gazecoref.coref.pronouns.evaluation import Labelled
 from gazecoref.coref.pronouns.paper_features import FEATURES, INTERCEPT, PUBLISHED, paper_features
@@ -13,6 +14,7 @@ from gazecoref.errors import InputError
 
 MIN_SHARE = 0.005
 ALPHA = 0.05
+_SEPARATED = 100  # A standard error that only a weight on its way to infinity has.
 _STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
 
 
@@ -54,7 +56,8 @@ def select_and_fit(pairs: pd.DataFrame, coreferent: np.ndarray) -> pd.DataFrame:
             decision[name] = "follows from others"
     while True:
         fit = _regress(pairs[kept], coreferent)
-        p = fit.pvalues.drop(INTERCEPT).fillna(1)
+        every_p = _p_values(fit, pairs[kept], coreferent)
+        p = every_p.drop(INTERCEPT).fillna(1)
         if p.empty:
             raise InputError(
                 f"No feature is significant in the {len(pairs):,} training pairs. "
@@ -67,8 +70,8 @@ def select_and_fit(pairs: pd.DataFrame, coreferent: np.ndarray) -> pd.DataFrame:
     columns = {
         "estimate": fit.params,
         "standard_error": fit.bse,
-        "p": fit.pvalues,
-        "significance": fit.pvalues.map(stars),
+        "p": every_p,
+        "significance": every_p.map(stars),
         "published": pd.Series(PUBLISHED),
         "pairs": seen,
         "decision": pd.Series(decision),
@@ -76,10 +79,21 @@ def select_and_fit(pairs: pd.DataFrame, coreferent: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(columns, index=pairs.columns).reset_index(names="feature")
 
 
+def _p_values(fit: Any, pairs: pd.DataFrame, coreferent: np.ndarray) -> pd.Series:
+    """Wald's test, as in the paper; the likelihood ratio for a feature that separates the classes.
+
+    If every antecedent of a small corpus agrees in gender, Wald's would drop the best feature.
+    """
+    p = fit.pvalues.copy()
+    for name in pairs.columns[fit.bse > _SEPARATED].drop(INTERCEPT, errors="ignore"):
+        without = _regress(pairs.drop(columns=name), coreferent)
+        p[name] = chdtrc(1, max(without.deviance - fit.deviance, 0))
+    return p
+
+
 def _regress(pairs: pd.DataFrame, coreferent: np.ndarray) -> Any:
     from statsmodels.genmod.families import Binomial
     from statsmodels.genmod.generalized_linear_model import GLM
 
-    # A feature that separates the classes gets a vast standard error, and is dropped for that.
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"):  # Separation, which `_p_values` allows for.
         return GLM(coreferent.astype(np.float64), pairs, family=Binomial()).fit()

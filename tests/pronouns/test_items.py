@@ -1,0 +1,98 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from statsmodels.stats.anova import AnovaRM
+
+import gazecoref
+from gazecoref.analysis.item_statistics import by_item_anova, mean_cost
+from gazecoref.analysis.items import SHIPPED, parsed_items, read_items
+from gazecoref.coref import parsing
+from gazecoref.errors import InputError
+from gazecoref.plot.pronouns import cost_by_ambiguity, cost_by_assignment
+from tests.support import FIXTURES, cli
+
+ITEMS = FIXTURES / "pronouns" / "items.csv"
+
+
+def costs(items, levels, seed=0):
+    rows = pd.MultiIndex.from_product([range(items), range(levels)], names=["item", "level"])
+    rows = rows.to_frame(index=False)
+    noise = np.random.default_rng(seed).normal(size=len(rows))
+    return rows.assign(entropy=noise + rows["item"] + 0.5 * rows["level"], time=np.nan)
+
+
+@pytest.mark.parametrize("levels", [2, 3])
+def test_the_within_item_anova_is_statsmodels_on_the_complete_items(levels):
+    rows = costs(12, levels)
+    rows.loc[0, "entropy"] = np.nan
+    expected = AnovaRM(rows[rows["item"] > 0], "entropy", "item", ["level"]).fit().anova_table
+    f, df1, df2, p = expected.iloc[0]
+    assert by_item_anova(rows, "level") == pytest.approx(("within", 11, df1, df2, f, p))
+
+
+def test_the_between_item_anova_and_the_interval_are_scipys():
+    rows = costs(15, 1).assign(level=[0] * 9 + [1] * 6)
+    f, p = stats.f_oneway(rows["entropy"][:9], rows["entropy"][9:])
+    assert by_item_anova(rows, "level") == pytest.approx(("between", 15, 1, 13, f, p))
+    found, interval = mean_cost(rows), stats.ttest_1samp(rows["entropy"], 0).confidence_interval()
+    assert (found["cost_low"], found["cost_high"]) == pytest.approx(tuple(interval))
+
+
+def test_the_shipped_items_have_the_two_designs_and_their_own_parse():
+    written, parsed = read_items(SHIPPED), parsed_items(None)
+    sizes = pd.Series([item.condition for item in written]).value_counts().tolist()
+    assert sizes == [40, 40, 40, 10, 10]
+    assert [item.document.words for item in written] == [item.document.words for item in parsed]
+    assert all(item.document.is_parsed for item in parsed)
+
+
+def test_one_command_prints_table_3_without_spacy(monkeypatch):
+    monkeypatch.delattr(parsing, "_pipeline")
+    result = cli("items", "--model", "published")
+    assert result.exit_code == 0
+    assert "12 / 88" in result.stdout and "72.5 / 27.5" in result.stdout
+    assert "model-written" in result.stderr
+
+
+def test_a_users_items_need_only_three_columns():
+    found = gazecoref.run_items(ITEMS, "published")
+    assert found.items["subject"].tolist() == ["John", "John", "Anna", "Anna", "Mary", "Mary"]
+    assert found.items["object"].tolist() == ["Peter", "Susan", "Laura", "David", "Julia", "Simon"]
+    assert found.items["ambiguous"].tolist() == [True, False] * 3
+    # By Table 1 a matching path outweighs being the subject, and gender outweighs both.
+    assert found.items["choice"].tolist()[:4] == ["object", "subject", "object", "subject"]
+    assert found.conditions.loc[1, ["subject", "object", "none"]].tolist() == [100, 0, 0]
+    assert found.table3 is None
+
+
+def test_the_figures_show_the_tables_means(tmp_path):
+    found = gazecoref.run_items(ITEMS, "published")
+    ax = cost_by_ambiguity(found)
+    means = found.items.groupby("ambiguous")["entropy"].mean()
+    assert [bar.get_height() for bar in ax.patches] == pytest.approx([means[True], means[False]])
+    assert len(cost_by_assignment(found).patches) == 4
+    plt.close("all")
+    assert cli("items", ITEMS, "--model", "pronoun", "--out", tmp_path).exit_code == 0
+    assert {"items.csv", "anovas.csv", "figure3.png"} <= {path.name for path in tmp_path.iterdir()}
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("", "has no items"),
+        ("1,a,[John] met [Peter] and he left.", r"line 2: no mention is he"),
+        ("1,a,[John] met [Peter and [he] left.", r"line 2.*no partner"),
+        ("1,a,[John] slept and [he] snored.", r"line 2: the parse shows no clause"),
+        ("1,a,[Tom Lee] met [Sam Lee] and [he] left.,Tom Lee,Sam Lee", "one referent"),
+        ("1,a,[John] met [Peter] and [he] left.,John,Paul", "the object is 'Paul'"),
+        ("1,a,[he] left\n1,a,[she] left", r"line 3.*twice"),
+    ],
+)
+def test_faulty_items_are_refused_with_their_line(rows, message, tmp_path):
+    rows = "\n".join(row + "," * (4 - row.count(",")) for row in rows.splitlines())
+    path = tmp_path / "items.csv"
+    path.write_text(f"item,condition,text,subject,object\n{rows}\n", encoding="utf-8")
+    with pytest.raises(InputError, match=message):
+        gazecoref.run_items(path, "published")

@@ -1,0 +1,121 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+
+import gazecoref
+from gazecoref.analysis.clustered import clustered_effect
+from gazecoref.collect.demo import demo_documents
+from gazecoref.errors import InputError, InputWarning
+from gazecoref.gaze.textmap import map_text
+
+
+def simulated(random, slope, items=40, participants=20):
+    """A skewed cost, skipped words, and items and participants that differ, also in slope."""
+    item, participant = np.indices((items, participants)).reshape(2, -1)
+    controls = random.normal(size=(items, 6))
+    cost = random.exponential(0.6, items) + 0.2 * controls[:, 0]
+    slopes = slope + random.normal(0, 0.03, participants)
+    y = random.normal(0, 0.08, items)[item] + random.normal(0, 0.2, participants)[participant]
+    y += slopes[participant] * cost[item] + 0.1 * controls[item, 0] + random.normal(0, 0.3, len(y))
+    read = random.random(len(y)) < 0.6
+    return y[read], cost[item][read], controls[item][read], item[read], participant[read]
+
+
+@pytest.mark.parametrize("slope", [0, 0.15])
+def test_intervals_cover_the_truth_with_an_effect_and_with_none(slope):
+    random = np.random.default_rng(1)
+    fits = pd.DataFrame([clustered_effect(*simulated(random, slope)) for _ in range(200)])
+    assert 0.92 <= ((fits["low"] < slope) & (slope < fits["high"])).mean() <= 0.995
+    assert fits["effect"].mean() == pytest.approx(slope, abs=0.01)
+    assert (fits["gain"].mean() > 0) == (slope > 0)
+    assert (fits["p"] < 0.05).mean() > 0.8 if slope else (fits["p"] < 0.05).mean() <= 0.08
+
+
+def test_the_slope_and_in_large_samples_the_error_are_statsmodels():
+    y, cost, controls, item, participant = simulated(np.random.default_rng(0), 0.1, 400, 60)
+    design = np.column_stack([cost, controls, np.eye(60)[participant]])
+    groups = np.column_stack([item, participant])
+    expected = sm.OLS(y, design).fit(cov_type="cluster", cov_kwds={"groups": groups})
+    found = clustered_effect(y, cost, controls, item, participant)
+    assert found.effect == pytest.approx(expected.params[0])
+    assert found.standard_error == pytest.approx(expected.bse[0], rel=0.08)
+
+
+def test_the_gain_is_that_of_refitting_without_each_item():
+    random = np.random.default_rng(0)
+    x = sm.add_constant(random.normal(size=(30, 3)))
+    y = x @ [1, 0.5, 0.2, 0] + random.normal(size=30)
+
+    def held_out(design, row):
+        fit = sm.OLS(np.delete(y, row), np.delete(design, row, axis=0)).fit()
+        variance = fit.ssr / 29
+        return (
+            -(np.log(2 * np.pi * variance) + (y[row] - design[row] @ fit.params) ** 2 / variance)
+            / 2
+        )
+
+    gain = np.mean([held_out(x, row) - held_out(x[:, [0, 2, 3]], row) for row in range(30)])
+    found = clustered_effect(y, x[:, 1], x[:, 2:], np.arange(30), np.zeros(30, int))
+    assert found.gain == pytest.approx(gain)
+
+
+def test_what_cannot_be_estimated_says_why():
+    y, cost, controls, item, participant = simulated(np.random.default_rng(0), 0)
+    assert "controls" in clustered_effect(y, 2 * controls[:, 1], controls, item, participant).status
+    assert "varies" in clustered_effect(0 * y, cost, controls, item, participant).status
+    few = clustered_effect(y, cost, controls, item % 7, participant)
+    assert few.status == "too few items" and np.isnan(few.p)
+
+
+@pytest.fixture(scope="module")
+def times():
+    """Ten readers of the demo texts, slowed by 0.2 log units a bit on the word after a pronoun."""
+    costs, random, parts = gazecoref.pronouns(demo_documents()), np.random.default_rng(0), []
+    for document in demo_documents():
+        text = map_text(document)
+        own = costs[costs["document"] == document.name].dropna(subset="entropy")
+        log_time = 5.5 + 0.02 * np.array([len(label) for label in text.labels] + [0])
+        log_time[text.first_word[own["mention"] - 1]] += 0.2 * own["entropy"]
+        words = {"document": document.name, "word": np.arange(len(text.labels)) + 1}
+        parts.append(pd.DataFrame(words | {"label": text.labels, "time": log_time[:-1]}))
+    table = pd.concat(parts).merge(pd.Series(range(10), name="participant"), how="cross")
+    noise = random.normal(0, 0.1, len(table)) + 0.1 * table["participant"]
+    return table.assign(time=np.exp(table["time"] + noise).round())
+
+
+def effects(table, folder):
+    table.to_csv(folder / "times.csv", index=False)
+    found = gazecoref.reading_times(folder / "times.csv", demo_documents())
+    return found[found["predictor"] == "entropy"].set_index("region")
+
+
+def test_a_planted_effect_is_found_on_its_word_and_nowhere_else(times, tmp_path):
+    found = effects(times, tmp_path)
+    assert found["effect"].tolist() == pytest.approx([0, 0.2, 0], abs=0.03)
+    assert (found["p_holm"] < 0.05).tolist() == [False, True, False]
+    assert found.loc["spillover 1", "gain"] > 0
+
+
+def test_zeros_and_unknown_documents_are_counted(times, tmp_path):
+    table = times.assign(time=times["time"] * (times["participant"] > 0))
+    with pytest.warns(InputWarning, match="1 document.*'filler'"):
+        row = effects(pd.concat([table, table[:1].assign(document="filler")]), tmp_path).iloc[0]
+    assert row["participants"] == 9
+    assert row["dropped"] >= row["pronouns"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda t: t.assign(word=t["word"] - 1), "whole number from 1"),
+        (lambda t: t.assign(word=t["word"] + 1), "not the word with that number"),
+        (lambda t: t.drop(columns="label").assign(word=t["word"] + 1), r"has \d+ words"),
+        (lambda t: t.drop(columns="participant"), "has an earlier row"),
+        (lambda t: t.assign(time=t["time"] - 400), "never negative"),
+        (lambda t: t.assign(document="x" + t["document"]), "names none of the texts"),
+    ],
+)
+def test_tables_that_would_mislead_are_refused(times, change, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        effects(change(times[times["participant"] < 2]), tmp_path)
