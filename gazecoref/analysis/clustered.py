@@ -71,7 +71,7 @@ def clustered_effect(
 
 def _inverse(products: Floats) -> Floats:
     """Controls may repeat each other, as length and frequency do among few pronoun forms."""
-    return np.linalg.pinv(products, rtol=_NEGLIGIBLE, hermitian=True)
+    return np.linalg.pinv(products, rtol=_NEGLIGIBLE, hermitian=True).astype(np.float64)
 
 
 def _fits_without(x: Floats, y: Floats, cluster: Labels) -> Floats:

@@ -1,6 +1,7 @@
 """Figures 2 and 3 of Seminck and Amsili (2017), from the result of `run_items`."""
 
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -56,8 +57,8 @@ def save_figures(experiment: "Experiment", folder: StrPath) -> None:
     for name, draw in (("figure2", cost_by_ambiguity), ("figure3", cost_by_assignment)):
         figure = Figure((5.5 * len(models), 3.4 * len(designs)), layout="constrained")
         panels = figure.subplots(len(designs), len(models), squeeze=False, sharey=True)
-        for row, column in np.ndindex(panels.shape):
-            draw(experiment, models[column], designs[row], ax=panels[row, column])
+        for ax, (design, model) in zip(panels.flat, product(designs, models), strict=True):
+            draw(experiment, model, design, ax=ax)
         with atomic_path(Path(folder, f"{name}.png")) as scratch:
             figure.savefig(scratch, dpi=150)
 

@@ -76,7 +76,7 @@ def fit_softmax(choices: Choices, dev: Choices) -> Mapping[str, Floats]:
 
     def penalised(weights: Floats) -> tuple[float, Floats]:
         loss, gradient = choices.loss(weights)
-        return loss + PENALTY / 2 * weights @ weights, gradient + PENALTY * weights
+        return loss + PENALTY / 2 * float(weights @ weights), gradient + PENALTY * weights
 
     start, options = np.zeros(choices.edges[-1]), {"maxiter": MAX_STEPS, "ftol": 1e-7}
     weights = optimize.minimize(penalised, start, jac=True, method="L-BFGS-B", options=options).x

@@ -6,9 +6,9 @@ from gazecoref.coref.voices import SPEECH_VERBS
 from gazecoref.document import Document, Token
 
 _CLAUSE_TAKING = """agree assume believe bet confirm decide deny discover doubt dream expect fear
-    feel find figure forget guess have hear help hope imagine know learn let make mean notice predict
-    pretend promise prove read realise realize reckon remember report reveal see show suppose
-    suspect swear understand watch wish worry be"""
+    feel find figure forget guess have hear help hope imagine know learn let make mean notice
+    predict pretend promise prove read realise realize reckon remember report reveal see show
+    suppose suspect swear understand watch wish worry be"""
 _TAKES_A_CLAUSE = SPEECH_VERBS | frozenset(_CLAUSE_TAKING.split())
 
 

@@ -111,7 +111,8 @@ def analyse_documents(
     documents: Sequence[Document], model: PronounModel, *, marked_only: bool = False
 ) -> PronounAnalysis:
     """Run a model on parsed documents."""
-    rows, shares = [], []
+    rows: list[tuple[object, ...]] = []
+    shares: list[tuple[object, ...]] = []
     tally, baseline = Tally(model), Tally(NearestAgreeing(name=BASELINE))
     for document in filter(pronoun_mentions, documents):
         spans = Candidates(document, model.lexicon, marked_only=marked_only)
