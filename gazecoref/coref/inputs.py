@@ -21,14 +21,24 @@ class Text(NamedTuple):
     file: Path | None
 
 
-def read_texts(texts: Texts) -> list[Text]:
-    """Return the documents that were given, then those of the files and folders."""
+def read_texts(texts: Texts, *, gold: bool = False) -> list[Text]:
+    """Return the documents that were given, then those of the files and folders.
+
+    With `gold`, a file that has both true and predicted chains gives the true ones.
+    """
     items = [texts] if isinstance(texts, str | os.PathLike | Document) else list(texts)
     if not items:
         raise InputError("No text was given. Name a file or a folder.")
     files = text_files(item for item in items if not isinstance(item, Document))
     given = [Text(item, None) for item in items if isinstance(item, Document)]
-    return given + [Text(document, file) for file in files for document in read_file(file)]
+    found = given + [Text(d, file) for file in files for d in read_file(file, gold=gold)]
+    for document, file in found:
+        if document.is_parsed and not any(token.upos for token in document.tokens):
+            raise InputError(
+                f"{file or document.name}: has a parse but no UPOS tags, which the models need. "
+                "Add them, or blank the HEAD and DEPREL columns so that spaCy parses the text."
+            )
+    return found
 
 
 def input_files(texts: Iterable[Text], *others: object) -> list[Path]:

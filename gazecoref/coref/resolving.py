@@ -99,7 +99,8 @@ def _resolved(
     linked = np.flatnonzero(antecedents)
     link_scores = np.full(len(antecedents), np.nan)
     link_scores[linked] = scores[pair_index(linked + 1, antecedents[linked])]
-    resolved = document.with_chains(chain_labels(antecedents).tolist())
+    credit = f"predicted by the model {resolver.name}"
+    resolved = document.with_chains(chain_labels(antecedents).tolist(), credit=credit)
     results: Iterator[tuple[object, ...]] = zip(
         antecedents.tolist(), link_scores.tolist(), resolved.chains or (), strict=True
     )

@@ -1,6 +1,7 @@
 """`train`: from texts with gold chains to a fitted model."""
 
 import pkgutil
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from gazecoref.coref.parsing import ensure_parsed
 from gazecoref.coref.resolver import Trained, TrainingOptions
 from gazecoref.coref.store import write_model
 from gazecoref.document import Document
-from gazecoref.errors import InputError
+from gazecoref.errors import InputError, InputWarning
 from gazecoref.io.output import refuse_overwriting
 from gazecoref.io.source import StrPath
 
@@ -49,7 +50,8 @@ def train(
     is_named = isinstance(model, str)
     if not (model in TRAINERS if is_named else hasattr(model, "fit")):
         raise InputError(f"{model!r} cannot be trained. The models are {', '.join(TRAINERS)}.")
-    fit_texts, dev_texts = read_texts(texts), [] if dev is None else read_texts(dev)
+    fit_texts = read_texts(texts, gold=True)
+    dev_texts = [] if dev is None else read_texts(dev, gold=True)
     if out is not None:
         if not is_named:
             raise InputError("Only named models can be saved. Use the result's `model` as it is.")
@@ -80,6 +82,9 @@ def _with_chains(documents: list[Document]) -> list[Document]:
     marked = [document for document in documents if document.mentions]
     if not marked:
         raise InputError("The texts mark no mentions. Training needs mentions with chain ids.")
+    if unmarked := [document.name for document in documents if not document.mentions]:
+        message = f"{unmarked[0]}: marks no mentions. Documents left out for that: {len(unmarked)}."
+        warnings.warn(message, InputWarning, stacklevel=3)
     return marked
 
 

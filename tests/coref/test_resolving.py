@@ -90,6 +90,13 @@ def test_the_command_writes_a_file_per_input(tmp_path):
     assert gazecoref.read_documents(tmp_path / "out" / "raw.conllu")[0].chains == (1, 2, 1, 2)
     written = gazecoref.read_documents(tmp_path / "out" / "two.conllu")
     assert [(d.name, d.mentions) for d in written] == [(d.name, d.mentions) for d in STORIES[:2]]
+    assert written[0].metadata["coreference"] == "predicted by the model ranker"
+
+
+def test_a_parse_without_tags_is_refused():
+    untagged = replace(TEXT, tokens=tuple(token._replace(upos="") for token in TEXT.tokens))
+    with pytest.raises(InputError, match="no UPOS tags"):
+        gazecoref.resolve(untagged)
 
 
 def test_inputs_are_never_overwritten(tmp_path):

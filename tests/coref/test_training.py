@@ -100,6 +100,11 @@ def test_refusals(texts, options, message):
         gazecoref.train(texts, **options)
 
 
+def test_documents_without_mentions_are_counted():
+    with pytest.warns(gazecoref.InputWarning, match="left out for that: 1"):
+        gazecoref.train([*STORIES, parsed("Rain/NOUN/0/root")], "naive-bayes")
+
+
 def test_an_input_is_never_overwritten(tmp_path):
     write_conllu(STORIES, path := tmp_path / "train.conllu")
     result = cli("train", path, "--out", path)
