@@ -47,7 +47,7 @@ def reading_times(
     is_study = isinstance(source, StudyResult) or Path(source).is_dir()
     if texts is None and not (is_study and model is None and lexicon is None):
         raise InputError("Costs can only be computed from the texts. Name them with --texts.")
-    found = [] if texts is None else read_texts(texts)
+    found = [] if texts is None else read_texts(texts, gold=True)
     documents = [text.document for text in found]
     results = _Results(source) if is_study else None
     inputs = [*input_files(found, source, model, lexicon), *(results.files if results else ())]

@@ -39,7 +39,7 @@ def explain_pronoun(
     A candidate's contributions sum to its `log_odds`. Name the `document` if there are several.
     """
     chosen = load_pronoun_model(model, lexicon_of(lexicon))
-    found = read_texts(texts)
+    found = read_texts(texts, gold=True)
     named = [text for text in found if document in (None, text.document.name)]
     if len(named) != 1:
         names = ", ".join(text.document.name for text in found[:10])

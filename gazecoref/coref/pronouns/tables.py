@@ -79,7 +79,7 @@ def analyse_pronouns(
 ) -> PronounAnalysis:
     """Return the table of `pronouns` with the distributions over chains, and the accuracy."""
     chosen = load_pronoun_model(model, lexicon_of(lexicon))
-    found = read_texts(texts)
+    found = read_texts(texts, gold=True)
     check_texts(found)
     outputs = [path for path in (out, distributions_out) if path is not None]
     check_outputs(outputs, input_files(found, model, lexicon))
