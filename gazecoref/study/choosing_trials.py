@@ -18,8 +18,7 @@ _EXPLANATIONS = {
     "no_fixations": "no fixation of the chosen eye starts there.",
     "no_document": "no message names the document. If it shows one, see `document` in [messages].",
     "no_boxes": "no word boxes. Send them as !V IAREA messages, or name a table with `boxes`.",
-    "repeated": "repeated, and a participant's last complete trial of a document counts. "
-    "If the texts differ, give each its own document name.",
+    "repeated": "repeated, and a participant's last complete trial of a document counts.",
 }
 
 
@@ -122,6 +121,8 @@ def _tell_of_losses(study: Study, trials: pd.DataFrame, reasons: pd.Series, faul
     for reason, explanation in _EXPLANATIONS.items():
         if (lost := reasons == reason).any():
             message = f"{counted(lost.sum(), 'trial')} left out ({trial_names(trials[lost])}): "
+            if reason == "repeated" and trials.loc[lost, "complete"].any():
+                explanation += " If the texts differ, give each its own document name."
             if is_empty:
                 faults.error(f"{study.file}: {message}{explanation}")
             else:

@@ -32,7 +32,7 @@ MAX_OVERLAP = 100  # In ms. A time offset can date a trial's start just before a
 
 def extract_recording(source: Source, faults: Faults) -> Extract:
     """Read one recording. Its samples are let go before this returns."""
-    recording = _read(source)
+    recording, origin = _read(source)
     reader = MessageReader(recording, source.settings.messages, str(source.path))
     found, marks = reader.trials, reader.marks(faults, uses_areas=source.boxes is None)
     participant = reader.participant() or source.participant
@@ -93,6 +93,7 @@ def extract_recording(source: Source, faults: Faults) -> Extract:
             "failed": found["result"].isin(REDONE_RESULTS),
             "date": pd.array([recording.metadata.get("date")] * len(found), dtype="str"),
             "source": kind,
+            "events": origin,
             "layout": layout,
             "unsure": unsure,
         }
@@ -128,19 +129,20 @@ def _once_each(by_trial: list[Faults], source: Source) -> Iterator[Fault]:
         yield Fault(level, f"{source.name}, trial {number}: {message}{likewise}")
 
 
-def _read(source: Source) -> Recording:
+def _read(source: Source) -> tuple[Recording, str]:
+    """Return the recording, and who found its fixations."""
     settings, events = source.settings, source.settings.gaze.events
     with_samples = settings.quality.samples or events == "detect"
     recording = read(source.path, samples=with_samples, encoding=settings.encoding)
     if events == "tracker" or (events == "auto" and len(recording.fixations)):
-        return recording
+        return recording, "tracker"
     if not with_samples:
         recording = read(source.path, encoding=settings.encoding)
     if recording.samples.empty and events == "auto":
-        return recording
+        return recording, "tracker"
     from gazecoref.gaze.events import detect_events
 
-    return detect_events(recording)
+    return detect_events(recording), "detected"
 
 
 def _eyes(

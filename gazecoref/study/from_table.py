@@ -76,6 +76,7 @@ def extract_table(source: Source, faults: Faults) -> Extract:
             "failed": False,
             "date": pd.array([None] * len(firsts), dtype="str"),
             "source": kind,
+            "events": "table",
             "layout": layout,
             "has_words": "word" in table,
             "unsure": unsure,

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from gazecoref.errors import InputError, InputWarning
 from gazecoref.gaze.boxes import arrange
+from gazecoref.gaze.characters import letter_count
 from gazecoref.gaze.placing import Layout, place, prepare_layout
 from gazecoref.io.interest_areas import areas_in_messages
 from gazecoref.study.cache import file_hash
@@ -21,6 +22,7 @@ from gazecoref.study.faults import Faults
 _WORD_COLUMNS = ["word", "label", "left", "top", "right", "bottom", "page", "line"]
 _AREA_FILE = re.compile(r"!V\s+IAREA\s+FILE\s", re.IGNORECASE)
 _REMEMBERED_LAYOUTS = 1000
+_PADDING = "xx"
 
 
 class _Arranged(NamedTuple):
@@ -34,16 +36,25 @@ class _Arranged(NamedTuple):
 _remembered: dict[Hashable, _Arranged] = {}
 
 
-def _arranged(areas: pd.DataFrame) -> _Arranged:
-    content = tuple((name, *values.tolist()) for name, values in areas.items())
+def _arranged(areas: pd.DataFrame, *, as_given: bool) -> _Arranged:
+    content = as_given, *((name, *values.tolist()) for name, values in areas.items())
     if found := _remembered.get(content):
         return found
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", InputWarning)
-        boxes = arrange(areas)
+        boxes = _ungrouped(areas) if as_given else arrange(areas)
         pages = prepare_layout(boxes)
     doubts = [str(warning.message) for warning in caught]
     return _remember(content, _Arranged(boxes, boxes[_WORD_COLUMNS], pages, doubts))
+
+
+def _ungrouped(areas: pd.DataFrame) -> pd.DataFrame:
+    """Arrange areas without making words of those whose labels are single letters."""
+    is_declared = "shape" in areas and (areas["shape"] == "character").all()
+    if is_declared or areas["label"].str.strip().map(letter_count).max() > 1:
+        return arrange(areas)
+    boxes = arrange(areas.assign(label=areas["label"].str.strip() + _PADDING))
+    return boxes.assign(label=boxes["label"].str.removesuffix(_PADDING))
 
 
 def _remember(content: Hashable, arranged: _Arranged) -> _Arranged:
@@ -70,6 +81,7 @@ class Layouts:
         self.file_messages: dict[str, None] = {}
         self.file_hashes: dict[str, str] = {}
         self._source, self._faults = source, faults
+        self._as_given = source.settings.keeps_vendors_areas
         self._used: list[_Arranged] = []
         self._of_document: dict[Hashable, int] = {}
         table = pd.DataFrame({"document": []}) if source.boxes is None else source.boxes
@@ -86,17 +98,17 @@ class Layouts:
             layout = self.of_document(document, participant)
             if layout != NO_LAYOUT:
                 return layout
-        if found := _remembered.get(messages := tuple(area_texts)):
+        if found := _remembered.get(content := (self._as_given, *area_texts)):
             return self._use(found)
         areas, files = areas_in_messages(
-            messages, recording_path=self._source.path, folder=self._source.area_folder
+            area_texts, recording_path=self._source.path, folder=self._source.area_folder
         )
-        self.file_messages |= dict.fromkeys(filter(_AREA_FILE.match, messages))
+        self.file_messages |= dict.fromkeys(filter(_AREA_FILE.match, area_texts))
         self.file_hashes |= _hashes(files)
         if areas.empty:
             return self.of_document(document, participant)
-        arranged = _arranged(areas)
-        return self._use(arranged if files else _remember(messages, arranged))
+        arranged = _arranged(areas, as_given=self._as_given)
+        return self._use(arranged if files else _remember(content, arranged))
 
     def of_document(self, document: str | None, participant: str) -> int:
         """Return the layout that the study's table gives a document."""
@@ -105,7 +117,7 @@ class Layouts:
             return NO_LAYOUT
         if key not in self._of_document:
             areas = self._table.iloc[self._listed[key]].drop(columns="participant", errors="ignore")
-            self._of_document[key] = self._use(_arranged(areas))
+            self._of_document[key] = self._use(_arranged(areas, as_given=self._as_given))
         return self._of_document[key]
 
     def _use(self, arranged: _Arranged) -> int:

@@ -147,6 +147,11 @@ def _check_gaze(loaded: LoadedStudy) -> None:
             f"({trial_names(astray)}). Check their boxes and onsets, or set max_off_text under "
             "[exclusion]."
         )
+    if len(unsure := trials[trials["unsure"]]):
+        faults.warning(
+            f"The lines of {counted(len(unsure), 'trial')} are in doubt ({trial_names(unsure)}). "
+            "They are used; to leave them out, set unsure_lines = true under [exclusion]."
+        )
     if len({"eyelink" if kind == "table" else kind for kind in loaded.sources}) > 1:
         faults.error(
             f"{loaded.study.file}: mixes gaze of several kinds ({some(sorted(loaded.sources))}), "

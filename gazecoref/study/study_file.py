@@ -51,16 +51,18 @@ class Study:
             raise InputError(
                 f'{self.file}: names no texts, which this needs. Add: texts = "texts/*.conllu"'
             )
-        documents = read_documents(self.text_files())
+        documents = read_documents(self.text_files(), gold=True)
         return [replace(d, name=unicodedata.normalize("NFC", d.name)) for d in documents]
 
 
 def init(folder: StrPath) -> Path:
-    """Write a commented `study.toml` into a folder, and return its path."""
+    """Write a commented `study.toml` into a folder, with folders for its texts and recordings."""
     file = Path(folder, STUDY_FILE)
     if file.exists():
         raise InputError(f"{file}: exists already. Edit it, or name another folder.")
     write_text(_TEMPLATE.read_text(encoding="utf-8"), file)
+    for name in ("texts", "recordings"):
+        Path(folder, name).mkdir(exist_ok=True)
     return file
 
 

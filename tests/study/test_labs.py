@@ -1,9 +1,12 @@
 """Recordings and folders as other labs' experiments leave them."""
 
+from dataclasses import replace
+
 import pytest
 
 import gazecoref
 from gazecoref import InputError, InputWarning
+from gazecoref.study import layouts
 from tests.study.builders import (
     WORKED_CASE,
     A,
@@ -255,3 +258,11 @@ def test_mentions_that_count_from_0_are_suspected(tmp_path):
 
     with pytest.warns(InputWarning, match="numbers mentions from 0"):
         profile(tmp_path, {P1: asc(trial(steps))})
+
+
+def test_trials_with_doubtful_lines_are_told(tmp_path, monkeypatch):
+    place = layouts.place
+    monkeypatch.setattr(layouts, "place", lambda *a, **k: replace(place(*a, **k), unsure=True))
+
+    with pytest.warns(InputWarning, match="lines of 1 trial are in doubt"):
+        assert list(profile(tmp_path)["quality"]["events"]) == ["tracker"]
