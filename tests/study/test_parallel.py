@@ -65,5 +65,7 @@ def test_convert_on_a_cluster(study, cluster, tmp_path):
         files, to="parquet", out=tmp_path / "dask", scheduler=cluster.scheduler.address
     )
 
-    assert len(result_bytes(tmp_path / "dask")) == 3
-    assert result_bytes(tmp_path / "dask") == result_bytes(tmp_path / "serial")
+    for file in files:
+        written = result_bytes(tmp_path / "dask" / file.stem)
+        assert "fixations.parquet" in written
+        assert written == result_bytes(tmp_path / "serial" / file.stem)
