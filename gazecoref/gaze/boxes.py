@@ -24,13 +24,14 @@ Columns = dict[str, NDArray[Any]]
 _SURELY_CHARACTERS = 30  # So many single letters in a row are not a row of words.
 
 
-def arrange(areas: pd.DataFrame) -> pd.DataFrame:
+def arrange(areas: pd.DataFrame, *, as_given: bool = False) -> pd.DataFrame:
     """Return one text's boxes, a row per word in reading order.
 
     `areas` has the four edges and, where known, `label`, `page`, `shape`, `points`, and `word` or
     `id`, which give the order. Character boxes are grouped into words. The result has `word`,
     `label`, the edges, `page`, `line` (from 1 on each page), `text_left` and `text_right` (where
     the letters are), `shape`, `points`, and `id`: the number of the word's first area.
+    With `as_given`, only EyeTrack's `REGION CHAR` characters are grouped.
     """
     if "text_left" in areas:
         return areas
@@ -39,7 +40,7 @@ def arrange(areas: pd.DataFrame) -> pd.DataFrame:
     direction = reading_direction(boxes["left"], boxes["right"], new_line)
     start, end = _along(boxes["left"], boxes["right"], direction)
     extents = None
-    if (begins := _character_groups(boxes, start, end, new_line)) is not None:
+    if (begins := _character_groups(boxes, start, end, new_line, as_given)) is not None:
         labels, *letters = join_characters(list(boxes["label"]), start, end, begins)
         if any(not label.strip() for label in boxes["label"]):
             extents = letters
@@ -152,7 +153,9 @@ def _refuse_changing_areas(boxes: Columns, one: NDArray[np.intp], other: NDArray
         )
 
 
-def _character_groups(boxes: Columns, start: Floats, end: Floats, new_line: Flags) -> Flags | None:
+def _character_groups(
+    boxes: Columns, start: Floats, end: Floats, new_line: Flags, as_given: bool
+) -> Flags | None:
     """Return which boxes begin a word, or None if the boxes are to stay as they are."""
     labels = list(boxes["label"])
     if new_line.all() or any(letter_count(label.strip()) > 1 for label in labels):
@@ -161,7 +164,11 @@ def _character_groups(boxes: Columns, start: Floats, end: Floats, new_line: Flag
     width, height = np.median(end - start), np.median(boxes["bottom"] - boxes["top"])
     touching = np.abs(start - np.roll(end, 1))[~new_line] < width / 2
     lettered = np.mean([bool(label.strip()) for label in labels]) > 0.5
-    if not (declared or (lettered and width <= 1.2 * height and touching.mean() > 0.5)):
+    # Type stands on common lines. Pictures that are labelled A, B and C need not.
+    steps = np.abs(np.diff(boxes["top"])) + np.abs(np.diff(boxes["bottom"]))
+    level = steps[~new_line[1:]] <= height / 10
+    is_type = lettered and width <= 1.2 * height and min(touching.mean(), level.mean()) > 0.5
+    if not (declared or (is_type and not as_given)):
         return None
     begins = word_starts(labels, start, end, new_line)
     if begins is None and sum(label.islower() for label in labels) >= _SURELY_CHARACTERS:

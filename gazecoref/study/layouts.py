@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from gazecoref.errors import InputError, InputWarning
 from gazecoref.gaze.boxes import arrange
-from gazecoref.gaze.characters import letter_count
 from gazecoref.gaze.placing import Layout, place, prepare_layout
 from gazecoref.io.interest_areas import areas_in_messages
 from gazecoref.study.cache import file_hash
@@ -22,7 +21,6 @@ from gazecoref.study.faults import Faults
 _WORD_COLUMNS = ["word", "label", "left", "top", "right", "bottom", "page", "line"]
 _AREA_FILE = re.compile(r"!V\s+IAREA\s+FILE\s", re.IGNORECASE)
 _REMEMBERED_LAYOUTS = 1000
-_PADDING = "xx"
 
 
 class _Arranged(NamedTuple):
@@ -42,19 +40,10 @@ def _arranged(areas: pd.DataFrame, *, as_given: bool) -> _Arranged:
         return found
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", InputWarning)
-        boxes = _ungrouped(areas) if as_given else arrange(areas)
+        boxes = arrange(areas, as_given=as_given)
         pages = prepare_layout(boxes)
     doubts = [str(warning.message) for warning in caught]
     return _remember(content, _Arranged(boxes, boxes[_WORD_COLUMNS], pages, doubts))
-
-
-def _ungrouped(areas: pd.DataFrame) -> pd.DataFrame:
-    """Arrange areas without making words of those whose labels are single letters."""
-    is_declared = "shape" in areas and (areas["shape"] == "character").all()
-    if is_declared or areas["label"].str.strip().map(letter_count).max() > 1:
-        return arrange(areas)
-    boxes = arrange(areas.assign(label=areas["label"].str.strip() + _PADDING))
-    return boxes.assign(label=boxes["label"].str.removesuffix(_PADDING))
 
 
 def _remember(content: Hashable, arranged: _Arranged) -> _Arranged:

@@ -135,3 +135,17 @@ def test_eyetrack_characters_give_the_boxes_of_the_oz_corpus():
     boxes = arrange(areas_in_messages(texts.tolist(), recording_path=path)[0])
 
     assert boxes[COLUMNS[:4]].to_numpy().tolist() == stated[COLUMNS[:4]].to_numpy().tolist()
+
+
+def test_pictures_with_one_letter_labels_are_not_joined_into_words():
+    rows = [(label, 200 * n, 30 * n, 200 * n + 200, 30 * n + 300) for n, label in enumerate("AB")]
+    rows += [("C", 480, 10, 680, 330), ("D", 680, 50, 880, 300)]
+
+    assert list(arrange(pd.DataFrame(rows, columns=COLUMNS))["label"]) == ["A", "B", "C", "D"]
+
+
+def test_areas_as_given_stay_characters():
+    areas = characters_of("Oz is", spaces="gap")
+
+    assert list(arrange(areas)["label"]) == ["Oz", "is"]
+    assert list(arrange(areas, as_given=True)["label"]) == list("Ozis")
