@@ -9,6 +9,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -32,9 +33,9 @@ def write_parquet(recording: Recording, folder: StrPath) -> None:
     }
     footer = {"version": FORMAT_VERSION, "tables": described, "metadata": recording.metadata}
     for name, frame in frames.items():
-        columns = {column: pa.array(values) for column, values in frame.items()}
+        columns = {column: _with_nulls(values) for column, values in frame.items()}
         with atomic_path(Path(folder, f"{name}.parquet")) as scratch:
-            # Dictionaries and statistics would make samples a third smaller and half as fast.
+            # Dictionaries would make real samples a third smaller, and take half as long again.
             pq.write_table(
                 pa.table(columns, metadata={_FOOTER_KEY: json.dumps(footer)}),
                 scratch,
@@ -43,7 +44,20 @@ def write_parquet(recording: Recording, folder: StrPath) -> None:
                 write_statistics=False,
                 write_page_checksum=True,
                 write_batch_size=1 << 14,
+                max_rows_per_page=1 << 17,
             )
+
+
+def _with_nulls(column: pd.Series) -> pa.Array:
+    """NumPy finds the NaNs several times faster than Arrow's own conversion does."""
+    if column.dtype.kind != "f":
+        return pa.array(column)
+    values = np.ascontiguousarray(column)
+    buffers = [
+        pa.py_buffer(np.packbits(~np.isnan(values), bitorder="little")),
+        pa.py_buffer(values),
+    ]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
 def holds_recording(folder: StrPath) -> bool:

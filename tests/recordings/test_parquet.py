@@ -1,4 +1,5 @@
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 from gazecoref import InputError, InputWarning
@@ -47,6 +48,11 @@ def test_each_file_is_an_ordinary_table(stored, name):
     pd.testing.assert_frame_equal(
         pd.read_parquet(stored / f"{name}.parquet"), getattr(read(EDF), name)
     )
+
+
+def test_missing_values_are_null(stored):
+    # Each trial's blink lasts 30 ms, at 500 Hz.
+    assert pq.read_table(stored / "samples.parquet")["x_left"].null_count == 30
 
 
 def test_any_of_its_tables_names_the_recording(stored):
