@@ -16,7 +16,7 @@ from gazecoref.coref.feature_sets import ENTITY_TEMPLATES, FEATURE_SETS, RANKER_
 from gazecoref.coref.features import DocumentFeatures
 from gazecoref.coref.models import EstimatorResolver, FeatureResolver, Ranker
 from gazecoref.coref.ranker import Choices, fit_weights
-from gazecoref.coref.resolver import Trained, TrainingOptions
+from gazecoref.coref.resolver import Trained, TrainingOptions, fingerprint
 from gazecoref.coref.sampling import Labelled, Sample
 from gazecoref.coref.thresholds import choose_threshold, conll_score
 from gazecoref.document import Document
@@ -71,7 +71,10 @@ def fit_resolver(
         estimator = CLASSIFIERS[name](options.seed) if is_ours else _seeded(model, options.seed)
         recipe = recipe._replace(features=feature_set)
         resolver, pairs = _fit_classifier(corpus, estimator, recipe, options.seed)
-    resolver = replace(resolver, name=name, lexicon=options.lexicon)
+    fitted_to = frozenset(map(fingerprint, documents))
+    resolver = replace(
+        resolver, name=options.name or name, lexicon=options.lexicon, fitted_to=fitted_to
+    )
     threshold, dev_conll = choose_threshold(resolver, dev)
     resolver = replace(resolver, threshold=threshold)
     record = {
@@ -94,9 +97,10 @@ def _seeded(estimator: Any, seed: int) -> Any:
     """Return an unfitted copy, with the seed wherever the user set none."""
     from sklearn.base import clone
 
-    copy = clone(estimator)
-    unset = [k for k, v in copy.get_params().items() if k.endswith("random_state") and v is None]
-    return copy.set_params(**dict.fromkeys(unset, seed))
+    copy = clone(estimator, safe=False)
+    settings = copy.get_params() if hasattr(copy, "get_params") else {}
+    unset = [k for k, v in settings.items() if k.endswith("random_state") and v is None]
+    return copy.set_params(**dict.fromkeys(unset, seed)) if unset else copy
 
 
 def _fit_classifier(

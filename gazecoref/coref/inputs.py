@@ -31,14 +31,7 @@ def read_texts(texts: Texts, *, gold: bool = False) -> list[Text]:
         raise InputError("No text was given. Name a file or a folder.")
     files = text_files(item for item in items if not isinstance(item, Document))
     given = [Text(item, None) for item in items if isinstance(item, Document)]
-    found = given + [Text(d, file) for file in files for d in read_file(file, gold=gold)]
-    for document, file in found:
-        if document.is_parsed and not any(token.upos for token in document.tokens):
-            raise InputError(
-                f"{file or document.name}: has a parse but no UPOS tags, which the models need. "
-                "Add them, or blank the HEAD and DEPREL columns so that spaCy parses the text."
-            )
-    return found
+    return given + [Text(d, file) for file in files for d in read_file(file, gold=gold)]
 
 
 def input_files(texts: Iterable[Text], *others: object) -> list[Path]:

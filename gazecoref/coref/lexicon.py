@@ -1,8 +1,6 @@
 """What English words tell about their referent: gender, and a coarse class."""
 
-import importlib
 from collections.abc import Mapping
-from functools import cache
 from typing import NamedTuple
 
 from gazecoref.io.source import StrPath
@@ -113,30 +111,6 @@ NOUN_CLASSES = _by_word({
 })  # fmt: skip
 PERSON_SUFFIXES = ("ist", "ician", "arian", "man", "woman", "person")
 NOT_PEOPLE = frozenset({"list", "checklist", "playlist", "fist", "gist", "mist", "twist", "wrist"})
-
-# Earlier lists win: Andrea and Jean are read as an English text would have them.
-_NAME_LOCALES = ("en_US", "en_GB", "en", "en_IN", "es_ES", "fr_FR", "de_DE", "it_IT", "pt_BR")
-
-
-@cache
-def first_names() -> dict[str, str]:
-    """Return Faker's first names in lower case: `male`, `female`, or `person` if listed as both."""
-    names: dict[str, str] = {}
-    for locale in reversed(_NAME_LOCALES):
-        lists = importlib.import_module(f"faker.providers.person.{locale}").Provider
-        male, female = set(lists.first_names_male), set(lists.first_names_female)
-        for gender, group in (("male", male), ("female", female), ("person", male & female)):
-            names.update(dict.fromkeys(map(str.lower, group), gender))
-    return names
-
-
-@cache
-def place_names() -> frozenset[str]:
-    """Return the names of countries, US states and continents, in lower case."""
-    from faker.providers.address.en_US import Provider
-
-    others = "africa america asia britain england europe scotland wales russia korea us usa uk u.s."
-    return frozenset(map(str.lower, [*Provider.countries, *Provider.states, *others.split()]))
 
 
 def read_lexicon(path: StrPath) -> dict[str, str]:

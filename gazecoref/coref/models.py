@@ -1,5 +1,7 @@
 """Fitted resolvers: the shipped ones, a user's own files and scikit-learn estimators."""
 
+import os
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -17,15 +19,17 @@ from gazecoref.coref.entities import EntityFeatures
 from gazecoref.coref.features import DocumentFeatures, PairFeatures, PairTable
 from gazecoref.coref.lexicon import Lexicon
 from gazecoref.coref.linking import Linking, link
+from gazecoref.coref.outside import read_pair_scores
 from gazecoref.coref.resolver import Resolver as Resolver
+from gazecoref.coref.resolver import Trained
 from gazecoref.coref.store import StoredModel, read_model, shipped_path
 from gazecoref.document import Document, Mention, Token
-from gazecoref.errors import InputError
+from gazecoref.errors import InputError, InputWarning
 from gazecoref.io.source import StrPath, format_stem, format_suffix
+from gazecoref.io.tables import TABLE_SUFFIXES
 from gazecoref.pairs import pair_count
 
 MODEL_NAMES = (*CLASSIFIERS, "ranker")
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet")
 _MATRIX_ROWS = 2048
 
 Codes = Mapping[str, NDArray[np.int32]]
@@ -39,6 +43,7 @@ class FeatureResolver(ABC):
     name: str = ""
     threshold: float = 0.0
     lexicon: Lexicon | None = None
+    fitted_to: frozenset[str] = frozenset()  # The training texts' fingerprints.
     linking: ClassVar[Linking]
 
     def score_pairs(self, document: Document) -> NDArray[np.float32]:
@@ -70,6 +75,7 @@ class FeatureResolver(ABC):
             "threshold": self.threshold,
             "lexicon": dict(self.lexicon or {}),
             "training": training,
+            "fitted_to": sorted(self.fitted_to),
         }
         return StoredModel(kind, settings, {"known": self.encoder.known, **self.arrays})
 
@@ -150,29 +156,38 @@ class EstimatorResolver(FeatureResolver):
         return self.estimator.arrays_
 
 
-def load_model(model: StrPath | Resolver, *, lexicon: Lexicon | None = None) -> Resolver:
-    """Return a shipped model, `baseline`, a file that `train` wrote, or a table of pair scores.
+def load_model(model: StrPath | Resolver | Trained, *, lexicon: Lexicon | None = None) -> Resolver:
+    """Return a shipped model, `baseline`, what `train` returned or wrote, or a table of scores.
 
     A file's model is named by its stem. `lexicon` adds to the entries that it was trained with.
     """
-    if isinstance(model, FeatureResolver) and lexicon:
-        return replace(model, lexicon={**(model.lexicon or {}), **lexicon})
-    if isinstance(model, Resolver):
-        return model
-    if model == "baseline":
+    given = model.model if isinstance(model, Trained) else model
+    resolver = _by_name(given) if isinstance(given, str | os.PathLike) else given
+    if not isinstance(resolver, Resolver):
+        raise InputError(
+            f"A {type(resolver).__name__} is no resolver, which needs `name`, `linking` and "
+            "`score_pairs`. For a scikit-learn estimator, pass `gazecoref.train(texts, estimator)`."
+        )
+    if lexicon and isinstance(resolver, FeatureResolver):
+        return replace(resolver, lexicon={**(resolver.lexicon or {}), **lexicon})
+    if lexicon:
+        message = f"The model {resolver.name} takes no lexicon, so yours is not used."
+        warnings.warn(message, InputWarning, stacklevel=2)
+    return resolver
+
+
+def _by_name(model: StrPath) -> Resolver:
+    name = model.lower() if isinstance(model, str) else ""
+    if name == "baseline":
         return Baseline()
-    if model in MODEL_NAMES:
-        return load_model(_from_file(shipped_path(str(model))), lexicon=lexicon)
+    if name in MODEL_NAMES:
+        return _from_file(shipped_path(name))
     if not Path(model).is_file():
         raise InputError(
             f"{model}: is neither a file nor a model's name. "
             f"The names are {', '.join(MODEL_NAMES)} and baseline."
         )
-    if format_suffix(model) in _TABLE_SUFFIXES:
-        from gazecoref.coref.outside import read_pair_scores
-
-        return read_pair_scores(model)
-    return load_model(_from_file(model), lexicon=lexicon)
+    return read_pair_scores(model) if format_suffix(model) in TABLE_SUFFIXES else _from_file(model)
 
 
 def _encoder(settings: Mapping[str, Any], known: NDArray[np.int32]) -> Encoder:
@@ -192,6 +207,7 @@ def _from_file(path: StrPath) -> FeatureResolver:
             "encoder": _encoder(settings, arrays["known"]),
             "threshold": float(settings["threshold"]),
             "lexicon": dict(settings["lexicon"]),
+            "fitted_to": frozenset(settings.get("fitted_to", ())),
         }
         first_pass = None
         if "first" in settings:

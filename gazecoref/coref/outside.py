@@ -1,5 +1,6 @@
 """An outside system's pair scores, as a resolver."""
 
+import unicodedata
 import warnings
 from dataclasses import dataclass
 
@@ -13,6 +14,8 @@ from gazecoref.errors import InputError, InputWarning
 from gazecoref.io import tables
 from gazecoref.io.source import StrPath, format_stem
 from gazecoref.pairs import pair_count, pair_index
+
+_ROUNDING = 1e-5  # A sum of probabilities may pass 1 by this much.
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +32,7 @@ class PairScores:
         """Return a score for each pair, in pair order. Above 0 means coreferent."""
         mentions = len(document.mentions)
         scores = np.full(pair_count(mentions), self.unlisted)
-        if (rows := self.documents.get(document.name)) is None:
+        if (rows := self.documents.get(_composed(document.name))) is None:
             if mentions < 2:
                 return scores
             raise InputError(
@@ -46,11 +49,16 @@ class PairScores:
 
 
 def read_pair_scores(
-    path: StrPath, *, threshold: float | None = None, linking: Linking = "closest"
+    path: StrPath,
+    *,
+    threshold: float | None = None,
+    linking: Linking = "closest",
+    name: str | None = None,
 ) -> PairScores:
     """Read a table of `document`, `anaphor`, `candidate` and `score`.
 
     A pair is coreferent above `threshold`: by default 0, or 0.5 if all scores lie from 0 to 1.
+    Results call the resolver `name`, or by the file's stem.
     """
     table = tables.read_table(
         path,
@@ -73,15 +81,44 @@ def read_pair_scores(
     repeated = rows.duplicated(["document", "anaphor", "candidate"])
     tables.refuse_rows(table, repeated, "score", "but this pair has another above. Keep one.")
     if threshold is None:
-        threshold = 0.5 if rows["score"].between(0, 1).all() else 0.0
-        is_declared = tables.heading_key(table.attrs["headings"]["score"]) == "probability"
-        if threshold and not is_declared and rows["score"].between(0, 0.5, "right").any():
-            message = (
+        threshold = _threshold(table, rows)
+    rows["score"] -= threshold
+    if not (rows["score"] > 0).any():
+        _warn(
+            f"{path}: no score is above {threshold:g}, so no pair corefers. If these are log "
+            "probabilities or have another threshold, convert them or subtract it."
+        )
+    unlisted = min(rows["score"].min(), -0.5)
+    documents = {_composed(text): group for text, group in rows.groupby("document", sort=False)}
+    return PairScores(name or format_stem(path), linking, str(path), documents, unlisted)
+
+
+def _threshold(table: pd.DataFrame, rows: pd.DataFrame) -> float:
+    """Tell probabilities from scores, and say so wherever that is a guess."""
+    path, scores = table.attrs["path"], rows["score"]
+    if tables.heading_key(table.attrs["headings"]["score"]) == "probability":
+        complaint = "but must lie from 0 to 1. Divide percentages by 100, or call it `score`."
+        tables.refuse_rows(table, ~scores.between(0, 1 + _ROUNDING), "score", complaint)
+        return 0.5
+    if scores.between(0, 1 + _ROUNDING).all():
+        if scores.between(0, 0.5, "right").any():
+            _warn(
                 f"{path}: all scores lie from 0 to 1, so they are read as probabilities, and pairs "
                 "above 0.5 corefer. Name the column `probability` to confirm this."
             )
-            warnings.warn(message, InputWarning, stacklevel=2)
-    rows["score"] -= threshold
-    unlisted = min(rows["score"].min(), -0.5)
-    documents = {str(name): group for name, group in rows.groupby("document", sort=False)}
-    return PairScores(format_stem(path), linking, str(path), documents, unlisted)
+        return 0.5
+    # A table of chosen links has no negative score either, but only one row for each anaphor.
+    if (scores >= 0).all() and rows[scores > 0].duplicated(["document", "anaphor"]).any():
+        _warn(
+            f"{path}: no score is negative, and every pair above 0 corefers. If these are "
+            "percentages or have another threshold, subtract it."
+        )
+    return 0.0
+
+
+def _composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)  # macOS spells the accents of file names apart.
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=3)

@@ -16,13 +16,17 @@ _PARSER_ONLY = ["tok2vec", "tagger", "parser", "attribute_ruler", "lemmatizer"]
 
 
 def ensure_parsed(documents: Iterable[Document], *, entities: bool = False) -> list[Document]:
-    """Parse the documents that have no parse. With `entities`, others get named entities too."""
+    """Add the parse or the UPOS tags that documents lack; with `entities`, named entities too."""
     return [
         _annotate(document)
-        if not document.is_parsed or (entities and _lacks_ner(document))
+        if _lacks_syntax(document) or (entities and _lacks_ner(document))
         else document
         for document in documents
     ]
+
+
+def _lacks_syntax(document: Document) -> bool:
+    return not document.is_parsed or not any(token.upos for token in document.tokens)
 
 
 def _lacks_ner(document: Document) -> bool:
@@ -44,8 +48,8 @@ def _annotate(document: Document) -> Document:
     pipeline = _pipeline()
     from spacy.tokens import Doc
 
-    parse, name = not document.is_parsed, _lacks_ner(document)
-    disabled = ([] if parse else _PARSER_ONLY) + ([] if name else ["ner"])
+    parse, tag, name = not document.is_parsed, _lacks_syntax(document), _lacks_ner(document)
+    disabled = ([] if tag else _PARSER_ONLY) + ([] if name else ["ner"])
     starts = _sentence_starts(document)
     tokens: list[Token] = []
     sentence = -1
@@ -59,25 +63,33 @@ def _annotate(document: Document) -> Document:
         )
         for token, word in zip(given, pipeline(piece, disable=disabled), strict=True):
             sentence += bool(word.is_sent_start)
+            if tag:
+                token = _tagged_token(token, word)
             if parse:
                 token = _parsed_token(token, word, sentence, start)
             if word.ent_type_:
                 token = token._replace(ner=f"{word.ent_iob_}-{word.ent_type_}")
             tokens.append(token)
     tool = f"spaCy {MODEL} {pipeline.meta['version']}"
-    credit = {key: tool for key, done in (("parser", parse), ("ner", name)) if done}
+    steps = {"parser": parse, "tagger": tag and not parse, "ner": name}
+    credit = {step: tool for step, done in steps.items() if done}
     metadata = {**document.metadata, **credit}
     return replace(document, tokens=tuple(tokens), metadata=metadata, sentences_guessed=False)
+
+
+def _tagged_token(token: Token, word: Any) -> Token:
+    return token._replace(
+        lemma=token.lemma or word.lemma_,
+        upos=token.upos or word.pos_,
+        xpos=token.xpos or word.tag_,
+        feats=token.feats or str(word.morph),
+    )
 
 
 def _parsed_token(token: Token, word: Any, sentence: int, offset: int) -> Token:
     is_root = word.head.i == word.i
     return token._replace(
         sentence=sentence,
-        lemma=token.lemma or word.lemma_,
-        upos=token.upos or word.pos_,
-        xpos=token.xpos or word.tag_,
-        feats=token.feats or str(word.morph),
         head=-1 if is_root else word.head.i + offset,
         deprel="root" if is_root else word.dep_,
     )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from gazecoref.coref import lexicon as words
 from gazecoref.coref.lexicon import Lexicon, plain
+from gazecoref.coref.names import known_names
 from gazecoref.document import Token
 
 _ENTITY_CLASSES = {
@@ -69,11 +70,11 @@ def classify_name(
     tagged = _ENTITY_CLASSES.get(label, "thing" if label else "unknown")
     has_article = tokens[first].form.lower() == "the"
     last_class = words.NOUN_CLASSES.get(parts[-1], "unknown")
-    given = words.first_names().get(parts[0]) if not has_article else None
+    given = known_names().first.get(parts[0]) if not has_article else None
     if parts[0] in words.NOUN_GENDERS and (len(parts) == 1 or last_class != "place"):
         return _from_entry(words.NOUN_GENDERS[parts[0]])
     if tagged != "person":
-        if " ".join(parts) in words.place_names():
+        if " ".join(parts) in known_names().places:
             return _from_class("place")
         if last_class not in ("unknown", "person", "animal"):
             return _from_class(last_class)
@@ -85,7 +86,7 @@ def classify_name(
     titles = [n for n, part in enumerate(parts) if words.NOUN_CLASSES.get(part) == "person"]
     after_title = parts[titles[-1] + 1 :] if titles else []
     if len(after_title) > 1:
-        given = words.first_names().get(after_title[0])
+        given = known_names().first.get(after_title[0])
     elif titles:
         given = "person"
     if given:

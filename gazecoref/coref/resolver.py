@@ -1,5 +1,6 @@
 """What every resolver offers, and what every trainer takes and gives."""
 
+import hashlib
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -34,6 +35,7 @@ class TrainingOptions(NamedTuple):
     seed: int = 0
     features: str | None = None  # None: the model's own feature set.
     lexicon: Lexicon | None = None
+    name: str | None = None  # What results call a resolver. None: its kind.
 
 
 class Trained(NamedTuple):
@@ -42,3 +44,9 @@ class Trained(NamedTuple):
     model: Any
     stored: StoredModel | None
     table: pd.DataFrame
+
+
+def fingerprint(document: Document) -> str:
+    """Return what copies of a text share, whatever their names, tokens and punctuation."""
+    letters = filter(str.isalnum, "".join(token.form for token in document.tokens).casefold())
+    return hashlib.sha256("".join(letters).encode()).hexdigest()[:16]

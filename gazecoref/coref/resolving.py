@@ -13,7 +13,8 @@ from gazecoref.coref.lexicon import Lexicon
 from gazecoref.coref.linking import Linking, chain_labels, link
 from gazecoref.coref.models import load_model
 from gazecoref.coref.parsing import ensure_parsed
-from gazecoref.coref.resolver import Resolver
+from gazecoref.coref.resolver import Resolver, Trained
+from gazecoref.coref.suitability import warn_of_doubtful_texts
 from gazecoref.document import Document
 from gazecoref.errors import InputError, InputWarning
 from gazecoref.io.conllu import write_conllu
@@ -28,7 +29,7 @@ _COLUMNS = ["document", "mention", "first", "last", "text", "antecedent", "score
 
 def resolve(
     texts: Texts,
-    model: StrPath | Resolver = "ranker",
+    model: StrPath | Resolver | Trained = "ranker",
     *,
     out: StrPath | None = None,
     linking: Linking | None = None,
@@ -40,9 +41,10 @@ def resolve(
     """
     resolver = load_model(model, lexicon=lexicon_of(lexicon))
     found = read_texts(texts)
-    _check(found)
+    check_texts(found)
     targets = [] if out is None else _targets(found, out)
     refuse_overwriting(targets, input_files(found, model, lexicon))
+    warn_of_doubtful_texts([resolver], [text.document for text in found])
 
     def resolve_one(text: Text) -> tuple[Document, list[tuple[object, ...]]]:
         return _resolved(ensure_parsed([text.document])[0], resolver, linking or resolver.linking)
@@ -57,7 +59,8 @@ def resolve(
     return table.assign(antecedent=table["antecedent"].astype("Int64").replace(0, pd.NA))
 
 
-def _check(texts: list[Text]) -> None:
+def check_texts(texts: list[Text]) -> None:
+    """Refuse documents that share a name, and report those that mark no mention."""
     name, copies = Counter(text.document.name for text in texts).most_common(1)[0]
     if copies > 1:
         places = {str(text.file) for text in texts if text.file and text.document.name == name}

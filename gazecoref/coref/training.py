@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from gazecoref.coref.folds import cross_fit, hold_out
 from gazecoref.coref.inputs import Texts, input_files, lexicon_of, read_texts
 from gazecoref.coref.lexicon import Lexicon
 from gazecoref.coref.parsing import ensure_parsed
-from gazecoref.coref.resolver import Trained, TrainingOptions
+from gazecoref.coref.resolver import Trained, TrainingOptions, fingerprint
 from gazecoref.coref.store import write_model
+from gazecoref.coref.suitability import warn_of_other_languages
 from gazecoref.document import Document
 from gazecoref.errors import InputError, InputWarning
 from gazecoref.io.output import refuse_overwriting
-from gazecoref.io.source import StrPath
+from gazecoref.io.source import StrPath, format_stem
 
 _RESOLVERS = "gazecoref.coref.fitting:fit_resolver"
 # Each is called as `fit(model, documents, dev, options) -> Trained`, on parsed documents.
@@ -29,7 +29,6 @@ TRAINERS = {
     "pronoun": "gazecoref.coref.pronouns.fitting:fit_pronoun_model",
     "pronoun-softmax": "gazecoref.coref.pronouns.fitting:fit_pronoun_model",
 }
-HELD_OUT_SHARE = 0.15
 
 
 def train(
@@ -41,35 +40,55 @@ def train(
     features: str | None = None,
     lexicon: Lexicon | StrPath | None = None,
     seed: int = 0,
+    name: str | None = None,
+    folds: int | None = None,
 ) -> Trained:
     """Fit a model, given by name or as a scikit-learn estimator, to files, folders or documents.
 
     The threshold is chosen on `dev`; without it, on 15% of the documents, which are then not
-    fitted to. The result has the fitted `model` and a `table` that sums it up.
+    fitted to. The result has the fitted `model` and a `table` that sums it up. `name` is what
+    results call a resolver. With `folds`, each of the texts is later scored by a copy of the model
+    that never saw it, so a study's own texts can serve for training.
     """
-    is_named = isinstance(model, str)
-    if not (model in TRAINERS if is_named else hasattr(model, "fit")):
-        raise InputError(f"{model!r} cannot be trained. The models are {', '.join(TRAINERS)}.")
+    trainer = _trainer(model)
+    if folds is not None and trainer != _RESOLVERS:
+        raise InputError(f"{model} cannot be trained in folds. Leave `folds` out.")
     fit_texts = read_texts(texts, gold=True)
     dev_texts = [] if dev is None else read_texts(dev, gold=True)
     if out is not None:
-        if not is_named:
-            raise InputError("Only named models can be saved. Use the result's `model` as it is.")
+        if not isinstance(model, str) or folds is not None:
+            raise InputError("Only named models without folds can be saved. Leave `out` out.")
         if Path(out).is_dir():
             raise InputError(f"{out}: is a folder. Name a file, such as {Path(out, 'model.npz')}.")
         refuse_overwriting([out], input_files([*fit_texts, *dev_texts], lexicon))
-    options = TrainingOptions(seed, features, lexicon_of(lexicon))
+        name = name or format_stem(out)
+    options = TrainingOptions(seed, features, lexicon_of(lexicon), name)
     documents = _with_chains([text.document for text in fit_texts])
-    if dev is None:
-        documents, held_out = _hold_out(documents, seed)
-    else:
-        held_out = _with_chains([text.document for text in dev_texts])
-        _refuse_overlap(documents, held_out)
-    fit = pkgutil.resolve_name(TRAINERS[model] if is_named else _RESOLVERS)
-    trained: Trained = fit(model, ensure_parsed(documents), ensure_parsed(held_out), options)
+    held_out = [] if dev is None else _with_chains([text.document for text in dev_texts])
+    _refuse_overlap(documents, held_out)
+    warn_of_other_languages(documents + held_out)
+    documents, held_out = ensure_parsed(documents), ensure_parsed(held_out)
+
+    def fit(part: list[Document]) -> Trained:
+        split = (part, held_out) if held_out else hold_out(part, seed)
+        return pkgutil.resolve_name(trainer)(model, *split, options)
+
+    trained = fit(documents) if folds is None else cross_fit(fit, documents, folds, seed)
     if out is not None and trained.stored is not None:
         write_model(trained.stored, out)
     return trained
+
+
+def _trainer(model: Any) -> str:
+    if isinstance(model, str) and model in TRAINERS:
+        return TRAINERS[model]
+    predicts = any(hasattr(model, way) for way in ("decision_function", "predict_proba", "predict"))
+    if predicts and hasattr(model, "fit") and not isinstance(model, type):
+        return _RESOLVERS
+    raise InputError(
+        f"{model!r} cannot be trained. The models are {', '.join(TRAINERS)}, and in Python any "
+        "scikit-learn classifier, such as `LogisticRegression()`."
+    )
 
 
 def _with_chains(documents: list[Document]) -> list[Document]:
@@ -88,29 +107,10 @@ def _with_chains(documents: list[Document]) -> list[Document]:
     return marked
 
 
-def _words(document: Document) -> tuple[str, ...]:
-    return tuple(token.form for token in document.tokens)
-
-
-def _hold_out(documents: Sequence[Document], seed: int) -> tuple[list[Document], list[Document]]:
-    """Split by text, so that two copies of one never land on both sides."""
-    distinct = sorted({_words(document) for document in documents})
-    if len(distinct) < 2:
-        raise InputError(
-            "Training needs at least two documents: one is held out to choose the threshold."
-        )
-    count = max(round(HELD_OUT_SHARE * len(distinct)), 1)
-    held = {distinct[i] for i in np.random.default_rng(seed).permutation(len(distinct))[:count]}
-    return (
-        [document for document in documents if _words(document) not in held],
-        [document for document in documents if _words(document) in held],
-    )
-
-
 def _refuse_overlap(documents: Sequence[Document], dev: Sequence[Document]) -> None:
-    fitted = {_words(document) for document in documents}
+    fitted = set(map(fingerprint, documents))
     for document in dev:
-        if _words(document) in fitted:
+        if fingerprint(document) in fitted:
             raise InputError(
                 f"{document.name}: is in both the training and the dev texts, which would "
                 "inflate the dev score. Remove it from one of them."

@@ -9,7 +9,8 @@ import zipfile
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import distributions
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ import gazecoref
 from gazecoref.io.output import atomic_path
 
 LIBRARIES = ("numpy", "pandas", "scipy", "numba", "pyarrow", "scikit-learn", "statsmodels")
+LIBRARIES += ("faker", "spacy", "en_core_web_sm")  # Names and parses; the last two are optional.
 BENCHMARK = "benchmark-"  # Starts the key of that step.
 _FACTS = "facts.json"
 
@@ -44,7 +46,9 @@ def table_hash(table: pd.DataFrame) -> str:
 
 @cache
 def library_versions() -> dict[str, str]:
-    return {name: version(name) for name in LIBRARIES}
+    return {
+        name: found.version for name in LIBRARIES for found in islice(distributions(name=name), 1)
+    }
 
 
 @cache
