@@ -19,17 +19,17 @@ _GAINS = (
 def gains(result: Tables, *, ax: Axes | None = None) -> Axes:
     """Draw each model's gain from gaze over no pruning and over its control, with 95% intervals."""
     rows = figures.gains(table_of(result, "benchmark"))
-    ax = new_axes(ax, height=1.3 + 0.36 * len(rows))
+    ax = new_axes(ax, height=1.5 + 0.36 * len(rows))
     places = np.arange(len(rows))
     ax.axvline(0, color=GREY, linewidth=0.8)
     for shift, (name, label, colour, marker) in zip((-0.15, 0.15), _GAINS, strict=True):
         ax.hlines(places + shift, rows[f"{name}_low"], rows[f"{name}_high"], color=colour)
         ax.plot(rows[name], places + shift, marker, color=colour, markersize=4.5, label=label)
     ax.set_yticks(places, [plain(f"{row.model}, {row.pruner}") for row in rows.itertuples()])
-    ax.set_ylim(len(rows) - 0.5, -0.5)
+    ax.set_ylim(len(rows) - 0.5, -1.5)  # The legend takes the first row.
     intervals = ", with 95% intervals" if rows["delta_low"].notna().any() else ""
     ax.set_xlabel(f"{figures.SCORE_CHANGE}{intervals}")
-    ax.legend(frameon=False)
+    ax.legend(ncols=2, loc="upper center", edgecolor="none", framealpha=1, borderaxespad=0)
     return mark_source(ax, result)
 
 
@@ -42,7 +42,9 @@ def annotator_curve(result: Tables, *, ax: Axes | None = None) -> Axes:
         ax.plot(rows["annotators"], rows["delta"], color=colour, marker=marker, markersize=4)[0]
         for rows, colour, marker in zip(models.values(), cycle(LINE_COLOURS), cycle("os^Dvx"))
     ]
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set(xlabel="Participants", ylabel=figures.SCORE_CHANGE)
-    ax.legend(lines, list(map(plain, models)), frameon=False)
+    ax.legend(
+        lines, list(map(plain, models)), frameon=False, loc="upper left", bbox_to_anchor=(1, 1)
+    )
     return mark_source(ax, result)

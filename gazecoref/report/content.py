@@ -1,6 +1,7 @@
 """What a report is made from."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -11,6 +12,9 @@ from gazecoref.analysis.settings import BenchmarkSettings
 from gazecoref.document import Document
 from gazecoref.gaze.cleaning import CleaningSettings
 from gazecoref.gaze.look_settings import GazeSettings, Task
+
+# The second is what `resolve` writes.
+_BY_A_MODEL = re.compile("model|predicted", re.IGNORECASE)
 
 
 class ShownWords(NamedTuple):
@@ -35,6 +39,7 @@ class ReportContent:
     gaze: GazeSettings
     cleaning: CleaningSettings
     benchmark: BenchmarkSettings
+    own_files: Collection[str]  # Their stems. A user's `mlp.csv` is not our `mlp`.
     conventions: str
     version: str
 
@@ -60,6 +65,6 @@ class ReportContent:
         """How many documents say that a model, and not a person, labelled their chains."""
         return sum(
             document.chains is not None
-            and document.metadata.get("coreference", "").casefold().startswith("model")
+            and bool(_BY_A_MODEL.match(document.metadata.get("coreference", "")))
             for document in self.documents
         )

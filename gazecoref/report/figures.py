@@ -7,14 +7,17 @@ BLUE, ORANGE, GREEN, GREY = "#0072b2", "#d55e00", "#009e73", "#6b7480"
 LINE_COLOURS = (BLUE, ORANGE, GREEN, "#cc79a7", "#1b2430")
 SOURCE_MARKS = {"simulated": "Simulated gaze", "mouse": "Mouse data, not gaze"}
 AXIS_NAMES = {"anaphor": "Mention number", "distance": "Distance to the candidate, in mentions"}
-LOOKS_PER_WINDOW = "Look-backs per window"
+LOOK_NAMES = {
+    "regressions": "Look-backs, all documents",
+    "mean_regressions": "Look-backs per window",
+}
 SCORE_CHANGE = "Change in CoNLL score"
 MEAN = "Mean over participants"
 
 
-def mean_over_participants(table: pd.DataFrame, column: str) -> pd.Series:
-    """Average a `by_*` table. Over `by_position`, this is Figure 1 of Ross et al. (2016)."""
-    return table.groupby(column)["mean_regressions"].mean().dropna()
+def mean_over_participants(table: pd.DataFrame, column: str, looks: str) -> pd.Series:
+    """Average a `by_*` table. `regressions` by position is Figure 1 of Ross et al. (2016)."""
+    return table.groupby(column)[looks].mean().dropna()
 
 
 def gains(benchmark: pd.DataFrame) -> pd.DataFrame:

@@ -7,9 +7,10 @@ import pandas as pd
 from gazecoref.analysis.inference import ALPHA, MIN_DOCUMENTS
 from gazecoref.report.content import ReportContent
 from gazecoref.report.figures import gains
-from gazecoref.report.wording import counted, listed, points, whole
+from gazecoref.report.wording import counted, listed, p_value, points, whole
 
 _LOOKS = {"simulated": "the simulated look-backs", "mouse": "the pointer's returns"}
+_ONE_LOOK = {"simulated": "simulated look-back", "mouse": "pointer visit"}
 _PRUNERS = {"gaze": "Pruning by gaze", "soft": "Soft pruning"}
 
 
@@ -29,9 +30,9 @@ def headline(content: ReportContent) -> Headline:
             "No trial shows a text with mentions, so nothing here is about coreference.",
         )
     windows = counted((tables["windows"]["status"] == "ok").sum(), "window")
+    look = _ONE_LOOK.get(content.source, "look-back")
     return Headline(
-        f"{counted(tables['profiles']['count'].sum(), 'look-back')} at earlier mentions, "
-        f"in {windows}",
+        f"{counted(tables['profiles']['count'].sum(), look)} at earlier mentions, in {windows}",
         "No document could be scored, so there is no test of whether they carry coreference."
         if "documents" in tables
         else "Whether they carry coreference is not tested here; “gazecoref run” tests that.",
@@ -49,15 +50,14 @@ def _tested(content: ReportContent) -> Headline:
         verdict = f"No evidence that {looks} carry coreference"
     sentences = []
     if pd.notna(test["ratio"]):
-        spread = f" (95% interval {points(test['ratio_low'])} to {points(test['ratio_high'])})"
         sentences.append(
             f"Antecedents drew {points(test['ratio'])} times the looks expected without "
-            f"coreference{spread if pd.notna(test['ratio_low']) else ''}."
+            f"coreference{_uncertainty(test)}."
         )
     if pd.isna(test["p"]):
         sentences.append(
             f"A verdict needs {MIN_DOCUMENTS} documents in which an antecedent could draw a look; "
-            f"this study has {whole(test['documents'])}."
+            f"this study has {whole(test['informative'])}."
         )
     by_pruner = dict(list(gains(content.tables["benchmark"]).groupby("pruner")))
     sentences += [
@@ -70,17 +70,33 @@ def _tested(content: ReportContent) -> Headline:
     return Headline(verdict, " ".join(sentences))
 
 
+def _uncertainty(test: pd.Series) -> str:
+    """The interval is two-sided, so it may hold 1 though the test fires: give both."""
+    if pd.isna(test["p"]):
+        return ""
+    p = p_value(test["p"])
+    return (
+        f" (95% interval {points(test['ratio_low'])} to {points(test['ratio_high'])}; "
+        f"one-sided p {p if p.startswith('<') else f'= {p}'})"
+    )
+
+
 def _pruner_sentence(pruner: str, rows: pd.DataFrame) -> str:
     def models(chosen: pd.Series) -> str:
         if chosen.all():
             return "the model" if len(rows) == 1 else f"all {len(rows)} models"
-        return f"{chosen.sum()} of {len(rows)} models" if chosen.any() else "no model"
+        return f"{chosen.sum()} of {len(rows)} models"
 
-    clear = rows["p"] < ALPHA
-    changes = {"helped": clear & (rows["delta"] > 0), "hurt": clear & (rows["delta"] < 0)}
-    effects = [f"{verb} {models(chosen)}" for verb, chosen in changes.items() if chosen.any()]
-    beat = (rows["p_control"] < ALPHA) & (rows["over_control"] > 0)
+    def effects(difference: str, p: str, better: str, worse: str) -> list[str]:
+        clear = rows[p] < ALPHA
+        sides = {better: clear & (rows[difference] > 0), worse: clear & (rows[difference] < 0)}
+        return [f"{verb} {models(chosen)}" for verb, chosen in sides.items() if chosen.any()]
+
+    control = effects(
+        "over_control", "p_control", "beat its control for", "did worse than its control for"
+    )
+    unpruned = effects("delta", "p", "helped", "hurt")
     return (
-        f"{_PRUNERS[pruner]} beat its control for {models(beat)}; against no pruning, it "
-        f"{listed(effects) if effects else 'made no clear difference'}."
+        f"{_PRUNERS[pruner]} {listed(control or ['did not beat its control'])}; "
+        f"against no pruning, it {listed(unpruned or ['made no clear difference'])}."
     )

@@ -37,8 +37,6 @@ def render_report(content: ReportContent) -> str:
         methods=methods_paragraph(content),
         data={
             "names": {
-                **figures.AXIS_NAMES,
-                "looks": figures.LOOKS_PER_WINDOW,
                 "change": figures.SCORE_CHANGE,
                 "mean": figures.MEAN,
             },

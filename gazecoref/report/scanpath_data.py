@@ -37,6 +37,7 @@ def scanpath_data(content: ReportContent) -> dict[str, Any]:
         "trials": {
             **{name: trials[name].tolist() for name in ("participant", "document", "doubt")},
             **{name: json_numbers(100 * trials[name], 1) for name in ("off_text", "moved_line")},
+            "number": _numbers_of_namesakes(content.trials).loc[trials.index].tolist(),
             "layout": layout.tolist(),
             "first": firsts.tolist(),
             "size": sizes.tolist(),
@@ -48,6 +49,11 @@ def scanpath_data(content: ReportContent) -> dict[str, Any]:
         },
         "flags": FLAGS,
     }
+
+
+def _numbers_of_namesakes(trials: pd.DataFrame) -> pd.Series:
+    """Return a trial's number if another has its participant and document, and else 0."""
+    return trials["trial"].where(trials.duplicated(["participant", "document"], keep=False), 0)
 
 
 def _doubtful_first(trials: pd.DataFrame) -> pd.DataFrame:

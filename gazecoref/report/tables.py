@@ -143,7 +143,7 @@ def report_tables(content: ReportContent) -> dict[str, Table]:
     ):
         if stem in tables:
             found[stem] = table(
-                mean_over_participants(tables[stem], column).reset_index(),
+                mean_over_participants(tables[stem], column, "mean_regressions").reset_index(),
                 {column: (heading, _words), "mean_regressions": ("Look-backs per window", points)},
             )
     if "difficulty" in tables:

@@ -11,13 +11,18 @@ import pandas as pd
 from gazecoref.document import Document
 from gazecoref.report.content import ReportContent
 from gazecoref.report.embedding import by_document, json_numbers, within
-from gazecoref.report.figures import looked_at, mean_over_participants
+from gazecoref.report.figures import AXIS_NAMES, LOOK_NAMES, looked_at, mean_over_participants
 
 # Tokens, links and pairs with a look-back.
 DOCUMENT_BUDGET = 300_000
 # Windows and pairs with a look-back.
 PARTICIPANT_BUDGET = 150_000
 MOST_PARTICIPANTS = 200
+_CHARTS = {
+    "totals": ("by_position", "anaphor", "regressions"),
+    "position": ("by_position", "anaphor", "mean_regressions"),
+    "distance": ("by_distance", "distance", "mean_regressions"),
+}
 
 
 def is_right_to_left(words: Iterable[str]) -> bool:
@@ -61,8 +66,7 @@ def text_data(content: ReportContent) -> dict[str, Any] | None:
         "participantCount": len(tables["annotators"]),
         "models": models,
         "pruners": pruners,
-        "byPosition": _profile_lines(tables["by_position"], "anaphor", people),
-        "byDistance": _profile_lines(tables["by_distance"], "distance", people),
+        "charts": {name: _chart(content, *chart, people) for name, chart in _CHARTS.items()},
     }
 
 
@@ -134,11 +138,15 @@ def _costs(pronouns: pd.DataFrame | None, names: list[str]) -> list[list[tuple[i
     return list(costs.values())
 
 
-def _profile_lines(table: pd.DataFrame, column: str, people: pd.Index) -> dict[str, Any]:
-    known = _numbered(table.dropna(subset="mean_regressions"), people).set_index(column)
-    own = dict(list(known.groupby("person")["mean_regressions"]))
+def _chart(
+    content: ReportContent, stem: str, column: str, looks: str, people: pd.Index
+) -> dict[str, Any]:
+    table = content.tables[stem]
+    known = _numbered(table.dropna(subset=looks), people).set_index(column)
+    own = dict(list(known.groupby("person")[looks]))
     return {
-        "mean": _line(mean_over_participants(table, column)),
+        "axes": [AXIS_NAMES[column], LOOK_NAMES[looks]],
+        "mean": _line(mean_over_participants(table, column, looks)),
         "own": [_line(own.get(person, pd.Series(dtype=float))) for person in range(len(people))],
     }
 

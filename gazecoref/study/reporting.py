@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import gazecoref
+from gazecoref.io.source import format_stem
 from gazecoref.report.content import ReportContent, ShownWords
 from gazecoref.study.loading import LoadedStudy
 from gazecoref.study.result import StudyResult
@@ -24,6 +25,7 @@ def report_content(loaded: LoadedStudy, result: StudyResult) -> ReportContent:
         gaze=settings.gaze,
         cleaning=settings.cleaning,
         benchmark=settings.benchmark,
+        own_files={format_stem(path) for path in loaded.hashes.keys() - loaded.gathered.hashes},
         conventions=settings.measures.conventions,
         version=gazecoref.__version__,
     )

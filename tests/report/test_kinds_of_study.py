@@ -167,7 +167,8 @@ def test_pronoun_cost(small, show, monkeypatch):
     pronouns = pd.DataFrame(
         {
             "document": "d1",
-            "model": "published",
+            "model": "pronoun-softmax",
+            "pooling": "gold",
             "mention": [3, 4],
             "pronoun": ["She", "she"],
             "correct": pd.array([False, True], "boolean"),
@@ -188,7 +189,16 @@ def test_pronoun_cost(small, show, monkeypatch):
     assert rows(page, "pronoun-forms") == [["she", "2", "1", "1.15", "4.00", "50.0%"]]
     assert rows(page, "pronouns") == [["d1", "4", "she", "1.15", "0.84", "4.00", "Show"]]
     assert "Pronoun cost: 1.15 bits" in page.inner_text("#anaphor-facts")
-    assert "For 1 pronoun," in page.inner_text("#methods-text")
+    assert "For 1 third-person singular pronoun," in page.inner_text("#methods-text")
+
+
+def test_trials_of_one_name_are_told_apart(small, show):
+    question = ["TRIALID 2", *(f"!V IAREA {area}" for area in area_lines(WORDS[::-1]))]
+    recording = asc(trial(), trial(at=20_000, before=question))
+    page = show(small({"recordings/p1.asc": recording}, texts=False))
+
+    options = page.locator("#trial option").all_text_contents()
+    assert sorted(options) == ["p1, d1, trial 1", "p1, d1, trial 2"]
 
 
 def test_mouse_data_is_marked_at_the_top(small):

@@ -2,9 +2,12 @@
 
 import pytest
 
-from tests.report.reading import methods
+from gazecoref.coref.models import MODEL_NAMES
+from gazecoref.gaze.exclusion import ExclusionSettings
+from gazecoref.report.methods import coreference, gaze
+from tests.report.reading import methods, soup
 from tests.report.test_kinds_of_study import READING, word_table
-from tests.study.builders import A, D, asc, trial
+from tests.study.builders import A, D, asc, conllu, trial
 
 
 @pytest.mark.parametrize(
@@ -13,7 +16,15 @@ from tests.study.builders import A, D, asc, trial
         (
             {},
             ["1 trial of 1 participant", "after correction", "under 80 ms", "each run of"],
-            ["resolver", "bootstrap", "blink", "validation", "simulated", "entropy", "by a model"],
+            [
+                "resolver",
+                "bootstrap",
+                "blink",
+                "validation error",
+                "simulated",
+                "entropy",
+                "by a model",
+            ],
         ),
         (
             {
@@ -45,7 +56,7 @@ from tests.study.builders import A, D, asc, trial
                 "models": ["baseline"],
                 "settings": '[benchmark]\nlinking = "best"\npruners = ["soft"]',
             },
-            ["1 resolver (baseline)", "highest-scoring", "shuffled", "too few documents"],
+            ["1 resolver: baseline (a rule", "highest-scoring", "shuffled", "too few documents"],
             ["Soft", "bootstrap", "t-test", "nearest", "answers"],
         ),
         (
@@ -53,8 +64,8 @@ from tests.study.builders import A, D, asc, trial
                 "files": {"recordings/p2.asc": asc(trial([D, A, "ANNOTATE m4 1"]))},
                 "settings": "[exclusion]\nmin_fixations = 3\nmax_validation_mean = 1",
             },
-            ["left out 1 trial (min_fixations = 3)"],
-            ["validation"],
+            ["left out 1 trial with fewer than 3 fixations"],
+            ["validation error"],
         ),
     ],
 )
@@ -65,9 +76,36 @@ def test_it_follows_the_study(small, study, said, unsaid):
     assert [phrase for phrase in unsaid if phrase in paragraph] == []
 
 
+def test_every_shipped_model_and_exclusion_rule_has_its_words():
+    assert set(MODEL_NAMES) <= set(coreference._RESOLVERS)
+    assert set(ExclusionSettings.model_fields) <= set(gaze._LOSSES)
+
+
+def test_a_users_file_is_not_described_as_the_shipped_model_of_its_name(small):
+    files = {"mlp.csv": "document,anaphor,candidate,score\nd1,4,1,2\n"}
+    folder = small(files).folder.parent
+
+    paragraph = methods(small(files, models=[folder / "mlp.csv", "ranker"]))
+
+    assert "mlp (supplied by us) and ranker (a Berkeley-style" in paragraph
+    assert "neural" not in paragraph
+
+
+@pytest.mark.parametrize("credit", ["model-labelled", "predicted by the model ranker"])
+def test_a_models_chains_are_never_called_gold(small, credit):
+    text = conllu().replace("# global", f"# meta::coreference = {credit}\n# global")
+
+    result = small({"texts/d1.conllu": text}, models=["baseline"])
+
+    assert "labelled by a model" in methods(result)
+    assert "gold" not in soup(result).main.text
+
+
 def test_a_whole_run_names_its_tests_and_its_labels(demo):
     paragraph = methods(demo)
 
     assert paragraph.startswith("The gaze was simulated")
     for phrase in ("66 trials", "labelled by a model", "Soft pruning", "t-test", "Holm", "seed 0"):
+        assert phrase in paragraph
+    for phrase in ("(a Bernoulli", "shortest mention", "expected count", "“pronoun-softmax”"):
         assert phrase in paragraph

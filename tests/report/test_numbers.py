@@ -67,6 +67,10 @@ def test_one_participant_has_their_own_counts_and_profile(demo, show):
     tips = dict(t.split(": ") for t in page.locator("#chart-position title").all_text_contents())
     assert float(tips["sim02, at 7"]) == pytest.approx(means["sim02"], abs=0.001)
     assert float(tips["Mean over participants, at 7"]) == pytest.approx(means.mean(), abs=0.001)
+    totals = windows.groupby("participant")["regressions"].sum()
+    tips = dict(t.split(": ") for t in page.locator("#chart-totals title").all_text_contents())
+    assert float(tips["sim02, at 7"]) == totals["sim02"]
+    assert float(tips["Mean over participants, at 7"]) == pytest.approx(totals.mean(), abs=0.001)
 
 
 def test_a_scanpath_is_that_trials_fixations_raw_and_corrected(demo, show):
@@ -96,6 +100,14 @@ def test_changes_are_listed_and_lead_to_the_text(demo, show):
     assert page.inner_text("#text [data-choice=document] :checked") == last["document"]
     assert marked(page, ".anaphor") == {last["anaphor"]}
     assert last["candidate"] in marked(page, ".pruned")
+
+
+def test_the_keyboard_selects_the_methods(demo, show):
+    page = show(demo)
+    page.locator("#pronoun-cost summary").focus()
+    page.keyboard.press("Tab")
+
+    assert page.evaluate("getSelection().toString()").strip() == page.inner_text("#methods-text")
 
 
 def test_the_keyboard_and_the_mouse_choose_the_anaphor(demo, show):

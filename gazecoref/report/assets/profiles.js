@@ -3,15 +3,12 @@
 const MATRIX = { left: 44, top: 8, size: 500 };
 
 function drawProfiles() {
-  for (const [id, lines, xName] of [
-    ["chart-position", TEXTS.byPosition, DATA.names.anaphor],
-    ["chart-distance", TEXTS.byDistance, DATA.names.distance],
-  ]) {
+  for (const [name, lines] of Object.entries(TEXTS.charts)) {
     const shown = [{ name: DATA.names.mean, ...lines.mean }];
     if (choice.person !== EVERYONE) {
       shown.push({ name: TEXTS.participants[choice.person], ...lines.own[choice.person] });
     }
-    fill(byId(id), lineChart(shown, xName, DATA.names.looks));
+    fill(byId(`chart-${name}`), lineChart(shown, ...lines.axes));
   }
 }
 

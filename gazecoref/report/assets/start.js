@@ -54,8 +54,9 @@ function startLinks() {
 }
 
 function startScanpaths() {
-  const { participant, document: shown, doubt } = PATHS.trials;
-  const label = (name, n) => `${name}, ${shown[n]}${doubt[n] && ` (${doubt[n]})`}`;
+  const { participant, document: shown, number, doubt } = PATHS.trials;
+  const label = (name, n) =>
+    `${name}, ${shown[n]}${number[n] ? `, trial ${number[n]}` : ""}${doubt[n] && ` (${doubt[n]})`}`;
   offer(byId("trial"), [...participant.map(label).entries()]);
   byId("trial").addEventListener("change", openTrial);
   for (const id of ["page", "positions", "until"]) byId(id).addEventListener("input", drawScanpath);
@@ -64,6 +65,7 @@ function startScanpaths() {
 
 if (TEXTS) startTexts();
 startLinks();
+byId("methods-text").addEventListener("focus", ({ target }) => getSelection().selectAllChildren(target));
 if (byId("trial")) startScanpaths();
 if (DATA.curve.length) {
   fill(byId("chart-curve"), lineChart(DATA.curve, "Participants", DATA.names.change));
