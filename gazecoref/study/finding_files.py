@@ -11,6 +11,7 @@ from unicodedata import normalize
 
 from gazecoref.errors import InputError
 from gazecoref.io.fixation_tables import holds_fixations
+from gazecoref.io.parquet import stored_folder
 from gazecoref.io.recordings import is_recording
 from gazecoref.io.source import format_suffix
 from gazecoref.io.tables import TABLE_SUFFIXES
@@ -88,6 +89,8 @@ def recording_files(
         for p in patterns
     ]
     found = matching_paths(study_file, "recordings", expanded)
+    # The tables in a converted recording's folder are one recording.
+    found = list(dict.fromkeys((p.suffix == ".parquet" and stored_folder(p)) or p for p in found))
     taken = {path.resolve() for path in other_inputs}
     for folder in {path.parent for path in found}:
         taken |= {(folder / name).resolve() for name in result_files(folder)}

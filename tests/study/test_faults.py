@@ -181,3 +181,10 @@ def test_an_accent_matches_however_it_is_encoded(tmp_path):
     files = {"texts/d1.conllu": conllu("e\u0301"), P1: asc(trial(after=of_document("\u00e9")))}
 
     assert counts(gazecoref.profile(write_study(tmp_path, files), write=False))[1] == 2
+
+
+def test_a_converted_recording_is_one_recording_under_any_pattern(tmp_path):
+    study = write_study(tmp_path, {"study.toml": 'texts = "texts"\nrecordings = "stored/**"'})
+    gazecoref.convert([study / P1], to="parquet", out=study / "stored")
+
+    assert counts(gazecoref.profile(study, write=False)) == {1: 2, 2: 1, 3: 1}

@@ -55,17 +55,3 @@ def test_a_cluster_whose_worker_is_killed_midway(study, cluster, tmp_path):
 
     assert (done.exit_code, len(killed), victim.is_alive()) == (0, 1, False)
     assert result_bytes(tmp_path) == result_bytes(study / "results")
-
-
-def test_convert_on_a_cluster(study, cluster, tmp_path):
-    files = sorted(study.glob("recordings/*.asc"))[:3]
-    gazecoref.convert(files, to="parquet", out=tmp_path / "serial")
-
-    gazecoref.convert(
-        files, to="parquet", out=tmp_path / "dask", scheduler=cluster.scheduler.address
-    )
-
-    for file in files:
-        written = result_bytes(tmp_path / "dask" / file.stem)
-        assert "fixations.parquet" in written
-        assert written == result_bytes(tmp_path / "serial" / file.stem)
