@@ -1,6 +1,6 @@
 """The pronoun models: accuracy, speed, reading times, people's judgements and the gender gap.
 
-Run: python -m benchmarks.pronouns [accuracy|speed|reading|ambicoref|winogender|gap ...]
+Run: python -m benchmarks.pronouns [accuracy|items|speed|reading|ambicoref|winogender|gap ...]
 """
 
 import re
@@ -8,6 +8,7 @@ import sys
 import tempfile
 import warnings
 from pathlib import Path
+from unittest import mock
 
 import pandas as pd
 from scipy import stats
@@ -37,7 +38,14 @@ def read_tsv(*parts):
 
 
 def accuracy():
-    for folder in ("gum/dev", "gum/test", "natural-stories/conllu", "provo/conllu", "oz/conllu"):
+    for folder in (
+        "gum/dev",
+        "gum/test",
+        "gum/dev-full",
+        "natural-stories/conllu",
+        "provo/conllu",
+        "oz/conllu",
+    ):
         documents = ensure_parsed(gazecoref.read_documents(DATA / folder), entities=True)
         texts = labelled(documents)
         show(evaluate(MODELS, texts).assign(texts=folder))
@@ -50,10 +58,22 @@ def accuracy():
             every["accuracy"] *= every["pronouns"] / sum(len(spans.pronouns) for spans, _ in texts)
             show(every[["model", "accuracy"]].assign(texts="dev, every noun phrase"))
         if folder == "gum/test":
+            untagged = labelled(gazecoref.read_documents(DATA / folder))
+            show(evaluate(MODELS, untagged).assign(texts="test, without entity types"))
             rows = pd.concat(gazecoref.pronouns(documents, model) for model in MODELS)
             family = rows["pronoun"].str.lower().str.extract("(her|she|it)")[0].fillna("he")
             by_form = rows.groupby(["model", family.replace("her", "she").to_numpy()])["correct"]
             show(by_form.agg(["size", "mean"]).reset_index())
+
+
+def items():
+    """The shipped items, with the repair of spaCy's parse and without it."""
+    repair = "gazecoref.coref.pronouns.candidates.split_false_lists"
+    with mock.patch(repair, lambda document: document):
+        unrepaired = gazecoref.run_items()
+    for parse, found in (("repaired", gazecoref.run_items()), ("as it is", unrepaired)):
+        for table in (found.table3, found.costs.drop(columns="time"), found.anovas):
+            show(table.assign(parse=parse))
 
 
 def speed():
@@ -190,6 +210,6 @@ def gap():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", gazecoref.InputWarning)
-    for part in (accuracy, speed, reading, ambicoref, winogender, gap):
+    for part in (accuracy, items, speed, reading, ambicoref, winogender, gap):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()

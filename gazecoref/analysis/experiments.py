@@ -27,6 +27,7 @@ _TABLE_3 = {
     ("Smyth", "parallel subject"): ("100 / 0", "100 / 0"),
     ("Smyth", "parallel object"): ("12 / 88", "30 / 70"),
 }
+_FIGURES = {"figure2.png": False, "figure3.png": True}  # Whether it splits by assignment.
 
 
 class Experiment(NamedTuple):
@@ -48,29 +49,42 @@ def run_items(
 ) -> Experiment:
     """Run pronoun models on a table of items, or on the shipped, model-written ones.
 
-    With `out`, each table is also written to that folder.
+    With `out`, the tables and Figures 2 and 3 are also written to that folder.
     """
     given = [models] if isinstance(models, str) or not isinstance(models, Sequence) else models
     entries = lexicon_of(lexicon)
     chosen = [load_pronoun_model(model, entries) for model in given]
     if not chosen or len({model.name for model in chosen}) < len(chosen):
         raise InputError("Give at least one model, and no two with the same name.")
-    targets = {} if out is None else {n: Path(out, f"{n}.csv") for n in Experiment._fields}
-    check_outputs(list(targets.values()), input_files([], items, lexicon, *given))
+    if out is not None:
+        if Path(out).is_file():
+            raise InputError(f"{out}: is a file. Name a folder for the results.")
+        names = [*(f"{name}.csv" for name in Experiment._fields), *_FIGURES]
+        check_outputs([Path(out, name) for name in names], input_files([], items, lexicon, *given))
     parsed = parsed_items(items)
     table = pd.DataFrame([_response(model, item) for model in chosen for item in parsed])
     conditions = by_condition(table)
     table3 = _table3(conditions) if items is None else None
     experiment = Experiment(table, conditions, by_ambiguity(table), anovas(table), table3)
-    for name, target in targets.items():
-        if (result := getattr(experiment, name)) is not None:
-            write_csv(result, target)
+    if out is not None:
+        _write(experiment, Path(out))
     return experiment
+
+
+def _write(experiment: Experiment, folder: Path) -> None:
+    from gazecoref.analysis.item_figures import save_figure
+
+    for name, table in experiment._asdict().items():
+        if table is not None:
+            write_csv(table, folder / f"{name}.csv")
+    for name, by_assignment in _FIGURES.items():
+        save_figure(experiment.costs, folder / name, by_assignment=by_assignment)
 
 
 def _response(model: PronounModel, item: Item) -> dict[str, object]:
     document = item.document
-    spans = Candidates(document, model.lexicon)
+    # Not `auto`: ids differ between an item's conditions, and its candidates must not.
+    spans = Candidates(document, model.lexicon, "marked")
     pronoun, subject, object_ = find_roles(item, spans)
     decisions = decide(model, spans, gold_labels(document, spans))
     decision = next(decision for decision in decisions if decision.pronoun == pronoun)

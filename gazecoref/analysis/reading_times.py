@@ -8,9 +8,14 @@ import pandas as pd
 
 from gazecoref.analysis.clustered import Effect, clustered_effect
 from gazecoref.analysis.inference import holm
+from gazecoref.io.spans import warn
 
 REGIONS = ("pronoun", "spillover 1", "spillover 2")
 PREDICTORS = ("entropy", "surprisal")
+TIMES = {
+    *("time", "first_fixation", "single_fixation", "gaze_duration", "go_past"),
+    *("selective_go_past", "second_pass", "rereading", "total_time"),
+}
 # With fewer, documents get intercepts and each pronoun is an item.
 MIN_DOCUMENTS = 20
 
@@ -77,10 +82,10 @@ def cost_effects(
 def _tests(
     costs: pd.DataFrame, controls: pd.DataFrame, measure: Measure
 ) -> Iterator[tuple[object, ...]]:
-    names = list(controls.columns.drop(_WORD))
     for offset, region in enumerate(measure.regions):
         found = costs.assign(word=costs["word"] + offset).merge(measure.rows, on=_WORD)
         found = found.merge(controls, on=_WORD)
+        names = _known(found, controls.columns.drop(_WORD), region)
         if measure.scale == "log":
             found["value"] = np.log(found["value"].where(found["value"] > 0))
         for predictor in (name for name in PREDICTORS if costs[name].notna().any()):
@@ -100,6 +105,17 @@ def _tests(
                 *(len(np.unique(participant)), len(np.unique(item))),
                 *(len(rows), len(found) - len(rows), *effect),
             )
+
+
+def _known(found: pd.DataFrame, controls: pd.Index, region: str) -> list[str]:
+    """Return the controls but for a word surprisal that would take most of the rows away."""
+    lacking = [n for n in controls if n.endswith("word_surprisal") and found[n].isna().mean() > 0.5]
+    if lacking:
+        warn(
+            f"Region {region!r} is tested without {' and '.join(lacking)}, which most rows lack. "
+            "To control for it, give the surprisal of every word."
+        )
+    return list(controls.drop(lacking))
 
 
 def _items(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

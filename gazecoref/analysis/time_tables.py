@@ -6,13 +6,16 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from gazecoref.analysis.reading_times import Measure
+from gazecoref.analysis.reading_times import TIMES, Measure
 from gazecoref.document import Document
 from gazecoref.errors import InputError
 from gazecoref.gaze.textmap import TextMap, map_text
 from gazecoref.io import tables
 from gazecoref.io.source import StrPath
 from gazecoref.io.spans import warn
+
+# A column of another name is a time if its typical value is this large, and else a count or share.
+MIN_MILLISECONDS = 20
 
 _SPELLINGS = {
     "time": ["time", "rt", "reading_time"],
@@ -73,11 +76,13 @@ def read_time_table(
 
 def _measure(table: pd.DataFrame, rows: pd.DataFrame, name: str) -> Measure:
     values = tables.numbers(table, name, allow_missing=True)
-    tables.refuse_rows(table, values < 0, name, "but a time is never negative. Give raw times.")
-    present = values[~np.isnan(values)]
-    # No word is read in under 20 ms, and times in seconds are no whole numbers.
-    is_count = (present % 1 == 0).all() and present.max(initial=0) < 20
-    return Measure(name, rows.assign(value=values), "linear" if is_count else "log")
+    positive = values[values > 0]
+    is_time = name.casefold() in {*TIMES, *_SPELLINGS["time"]}
+    if is_time or (len(positive) and np.median(positive) >= MIN_MILLISECONDS):
+        complaint = "but a time is never negative. Give raw times."
+        tables.refuse_rows(table, values < 0, name, complaint)
+        return Measure(name, rows.assign(value=values), "log")
+    return Measure(name, rows.assign(value=values), "linear")
 
 
 def _text_map(document: Document, table: pd.DataFrame, word: pd.Series) -> TextMap:

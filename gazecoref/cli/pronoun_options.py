@@ -10,6 +10,11 @@ model = click.option(
     "--model", default="pronoun-softmax", show_default=True, metavar="NAME|FILE", help=MODELS
 )
 lexicon = click.option("--lexicon", type=PATH, help="A table of your own words: word, gender.")
-marked_only = click.option(
-    "--marked-only", is_flag=True, help="Add no unmarked noun phrases to the candidates."
+candidates = click.option(
+    "--candidates",
+    type=click.Choice(["auto", "marked", "all"]),
+    default="auto",
+    show_default=True,
+    help="The marked mentions, or all with the unmarked noun phrases. "
+    "auto adds those in each document that marks no singletons.",
 )

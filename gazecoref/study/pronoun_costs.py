@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from gazecoref.analysis.reading_times import REGIONS, Measure, cost_effects
+from gazecoref.analysis.reading_times import REGIONS, TIMES, Measure, cost_effects
 from gazecoref.analysis.time_tables import read_time_table
 from gazecoref.coref.inputs import Texts, input_files, read_texts
 from gazecoref.coref.lexicon import Lexicon
@@ -21,10 +21,6 @@ from gazecoref.study.results_folder import result_files
 from gazecoref.study.running import DEFAULT_FOLDER, SOURCE_NOTES
 
 STUDY_MEASURES = ("gaze_duration", "go_past", "total_time", "regression_out", "regressions")
-_TIMES = {
-    *("first_fixation", "single_fixation", "gaze_duration", "go_past", "selective_go_past"),
-    *("second_pass", "rereading", "total_time"),
-}
 _TEXT_COLUMNS = {"participant", "document", "label", "text", "pronoun", "status", "source", "model"}
 _MENTION = ["document", "mention"]
 
@@ -134,7 +130,7 @@ def _of_study(results: _Results, costs: pd.DataFrame | None, names: Sequence[str
             "the texts and in the results. Give the texts that the study was run on."
         )
     measures = [
-        Measure(name, read[keys].assign(value=read[name]), "log" if name in _TIMES else "linear")
+        Measure(name, read[keys].assign(value=read[name]), "log" if name in TIMES else "linear")
         for name in on_words
     ]
     if "regressions" in names:

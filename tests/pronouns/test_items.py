@@ -67,15 +67,35 @@ def test_a_users_items_need_only_three_columns():
     assert found.table3 is None
 
 
-def test_the_figures_show_the_tables_means(tmp_path):
+def test_the_figures_show_the_tables_means():
     found = gazecoref.run_items(ITEMS, "published")
     ax = cost_by_ambiguity(found)
     means = found.items.groupby("ambiguous")["entropy"].mean()
     assert [bar.get_height() for bar in ax.patches] == pytest.approx([means[True], means[False]])
     assert len(cost_by_assignment(found).patches) == 4
     plt.close("all")
-    assert cli("items", ITEMS, "--model", "pronoun", "--out", tmp_path).exit_code == 0
-    assert {"items.csv", "anovas.csv", "figure3.png"} <= {path.name for path in tmp_path.iterdir()}
+
+
+def test_the_call_writes_what_the_command_writes(tmp_path):
+    assert cli("items", ITEMS, "--model", "pronoun", "--out", tmp_path / "cli").exit_code == 0
+    gazecoref.run_items(ITEMS, "pronoun", out=tmp_path / "api")
+    by_cli, by_api = (
+        {path.name: path.read_bytes() for path in (tmp_path / way).iterdir()}
+        for way in ("cli", "api")
+    )
+    assert by_cli == by_api
+    assert {"items.csv", "anovas.csv", "figure2.png", "figure3.png"} <= set(by_api)
+    with pytest.raises(InputError, match="is a file"):
+        gazecoref.run_items(ITEMS, out=tmp_path / "api" / "items.csv")
+
+
+def test_ids_do_not_change_an_items_candidates(tmp_path):
+    text = "[John]{} thanked [Peter]{} while the king watched, and then [he]{} left."
+    rows = {"bare": text.format("", "", ""), "ids": text.format(1, 2, 1)}
+    table = pd.DataFrame({"item": 1, "condition": list(rows), "text": list(rows.values())})
+    table.to_csv(tmp_path / "items.csv", index=False)
+    bare, with_ids = gazecoref.run_items(tmp_path / "items.csv", "published").items["entropy"]
+    assert bare == with_ids
 
 
 @pytest.mark.parametrize(

@@ -65,6 +65,11 @@ def test_a_true_complement_clause_is_left_alone():
     assert spans["role"].tolist() == ["subject", "subject", "subject", "object"]
 
 
+def test_a_treebanks_parse_is_never_repaired():
+    spans = Candidates(thanked(words=MISPARSED.replace("CCONJ/3", "CCONJ/5")))
+    assert spans["role"].tolist() == ["subject", "subject", "subject", "object"]
+
+
 def test_surprisal_of_a_chain_under_the_threshold_and_of_no_antecedent():
     under, none = (
         gazecoref.pronouns(thanked((1, 2, 3, chain)), "published").iloc[0] for chain in (3, 4)
@@ -95,7 +100,41 @@ def test_added_candidates_are_the_largest_phrases_that_overlap_no_mention():
         [7],
     )
     assert Candidates(text).spans == [Mention(0, 4), Mention(6, 6), Mention(9, 9)]
-    assert Candidates(text, marked_only=True).spans == [Mention(6, 6)]
+    assert Candidates(text, candidates="marked").spans == [Mention(6, 6)]
+
+
+def cats_and_a_cup(chains, name="text"):
+    """A marked cat for each chain id but the last, which is that of `it`; the cup is unmarked."""
+    cats = len(chains) - 1
+    words = "cup/NOUN/0/root " + "cat/NOUN/1/obl " * cats + "it/PRON/1/obj"
+    return parsed(words, range(2, cats + 3), chains, name)
+
+
+@pytest.mark.parametrize(
+    ("chains", "kind"),
+    [
+        ((1, 1), "all"),
+        ((1, 1, 2), "all"),  # Only the pronoun is alone.
+        ((1, 2, 1), "marked"),
+        ((1, 1, 2, 2, 3, 3, 4, 5, 4), "marked"),
+        ((1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 5), "all"),  # A stray among six chains.
+    ],
+)
+def test_phrases_are_added_where_a_document_marks_no_singletons(chains, kind):
+    text = cats_and_a_cup(chains)
+    assert (Mention(0, 0) in Candidates(text).spans) == (kind == "all")
+    alone = gazecoref.pronouns(text, "published")
+    assert alone["candidates"].tolist() == [kind]
+    others = [cats_and_a_cup((1, 1), "none"), cats_and_a_cup((1, 2, 3, 4, 1), "many")]
+    pd.testing.assert_frame_equal(gazecoref.pronouns([text, *others], "published")[:1], alone)
+    for forced in ("marked", "all"):
+        table = gazecoref.explain_pronoun(text, len(chains), candidates=forced)
+        assert ("cup" in set(table["candidate_text"])) == (forced == "all")
+
+
+def test_an_unknown_set_of_candidates_is_refused():
+    with pytest.raises(InputError, match="auto, marked or all"):
+        gazecoref.pronouns(thanked(), candidates="every")
 
 
 @every_model
@@ -116,7 +155,7 @@ def test_answers_depend_neither_on_chains_nor_on_which_candidates_are_marked(mod
     gold = gazecoref.pronouns(documents, model)
     chainless = gazecoref.pronouns([d.with_chains(None) for d in documents], model)
     all_marked = [replace(d, mentions=tuple(Candidates(d).spans), chains=None) for d in documents]
-    marked = gazecoref.pronouns(all_marked, model, marked_only=True)
+    marked = gazecoref.pronouns(all_marked, model, candidates="marked")
     assert sum(len(d.mentions) for d in all_marked) > sum(len(d.mentions) for d in documents)
     pd.testing.assert_frame_equal(gold[ANSWER], chainless[ANSWER])
     pd.testing.assert_frame_equal(chainless[[*ANSWER, "entropy"]], marked[[*ANSWER, "entropy"]])
@@ -130,6 +169,16 @@ def test_he_and_she_are_treated_alike(model):
         for words in (THANKED, swapped.replace("him", "her"))
     ]
     assert costs[0] == pytest.approx(costs[1])
+
+
+@pytest.mark.parametrize("noun", ["van", "container", "freezer", "reactor", "cup"])
+def test_it_fits_a_thing_whose_name_ends_like_a_persons(noun):
+    words = (
+        f"The/DET/2/det {noun}/NOUN/3/nsubj fell/VERB/0/root {{}}/PRON/5/nsubj broke/VERB/3/conj"
+    )
+    for pronoun in ("it", "he"):
+        spans = Candidates(parsed(words.format(pronoun), [(1, 2), 4]))
+        assert spans.gender_fits(spans.pronouns)[0, 0] == (pronoun == "it")
 
 
 def test_a_users_lexicon_overrules_ours():
@@ -171,8 +220,14 @@ def test_only_a_pronoun_can_be_explained():
 
 
 def test_missing_entity_types_are_reported():
-    with pytest.warns(InputWarning, match="no entity types"):
-        gazecoref.pronouns(replace(thanked(), metadata={}), "published")
+    untagged = replace(thanked(), name="bare", metadata={})
+    with pytest.warns(InputWarning, match="1 of 2 documents, first 'bare', have no entity types"):
+        gazecoref.pronouns([thanked(), untagged], "published")
+
+
+def test_a_resolvers_chains_are_not_silently_taken_for_gold():
+    with pytest.warns(InputWarning, match="a resolver's chains"):
+        gazecoref.pronouns(thanked().with_chains((1, 2, 3, 1), credit="predicted by the model mlp"))
 
 
 def test_calibration_error_on_a_worked_case():

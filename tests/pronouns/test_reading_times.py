@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from wordfreq import zipf_frequency
 
 import gazecoref
 from gazecoref.analysis.clustered import clustered_effect
@@ -95,6 +96,59 @@ def test_a_planted_effect_is_found_on_its_word_and_nowhere_else(times, tmp_path)
     assert found["effect"].tolist() == pytest.approx([0, 0.2, 0], abs=0.03)
     assert (found["p_holm"] < 0.05).tolist() == [False, True, False]
     assert found.loc["spillover 1", "gain"] > 0
+
+
+def test_a_tables_effect_and_error_are_those_of_plain_refitting(times, tmp_path):
+    costs = gazecoref.pronouns(demo_documents()).dropna(subset="entropy")
+    rows = []
+    for document in demo_documents():
+        text, own = map_text(document), costs[costs["document"] == document.name]
+        for pronoun, cost in zip(text.first_word[own["mention"] - 1], own["entropy"], strict=True):
+            if (word := pronoun + 1) > len(text.labels):
+                continue
+            place = (text.word_sentence[:word] == text.word_sentence[word]).sum()
+            row = [document.name, word, cost, np.log(word), place]
+            for label in text.labels[word - 2 : word]:
+                closes = label.rstrip("\"'”’)")[-1] in ".,;:!?"
+                row += [len(label), zipf_frequency(label, "en"), closes]
+            rows.append(row)
+    data = pd.DataFrame(rows).rename(columns={0: "document", 1: "word"}).merge(times)
+    x = data[list(range(2, 11))].join(pd.get_dummies(data["participant"], prefix="p")).astype(float)
+
+    def slope(kept):
+        return sm.OLS(np.log(data["time"][kept]), x[kept].loc[:, x[kept].any()]).fit().params[2]
+
+    whole = slope(data["time"] > 0)
+    shifts = np.array([slope(data["document"] != d) - whole for d in data["document"].unique()])
+    by_item = np.sqrt((len(shifts) - 1) * np.mean(shifts**2))
+    found = effects(times, tmp_path).loc["spillover 1"]
+    assert found["effect"] == pytest.approx(whole)
+    assert by_item * (1 - 1e-9) <= found["standard_error"] < 1.5 * by_item
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "scale"),
+    [
+        ("time", lambda time: time / 1000, "log"),
+        ("GD", lambda time: time, "log"),
+        ("share", lambda time: time % 4 / 4, "linear"),
+        ("count", lambda time: time % 25, "linear"),
+        ("log_time", np.log, "linear"),
+    ],
+)
+def test_only_times_are_logged_and_lose_their_zeros(name, change, scale, times, tmp_path):
+    table = times.drop(columns="time").assign(**{name: change(times["time"])})
+    table.to_csv(tmp_path / "times.csv", index=False)
+    row = gazecoref.reading_times(tmp_path / "times.csv", demo_documents(), measures=name).iloc[0]
+    assert row["scale"] == scale
+    assert row["observations"] == 10 * row["pronouns"]
+
+
+def test_a_table_of_the_pronouns_alone_can_control_for_their_surprisal(times, tmp_path):
+    table = times[times["label"].str.lower().str.fullmatch(r"(he|him|his|she|her|it|its)\W*")]
+    with pytest.warns(InputWarning, match="without previous_word_surprisal"):
+        found = effects(table.assign(word_surprisal=table["word"] % 5), tmp_path)
+    assert found.loc["pronoun", "status"] == "ok"
 
 
 def test_zeros_and_unknown_documents_are_counted(times, tmp_path):

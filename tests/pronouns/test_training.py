@@ -13,8 +13,9 @@ from gazecoref.coref.pronouns.fitting_softmax import Choices
 from gazecoref.coref.pronouns.paper_features import INTERCEPT
 from gazecoref.coref.store import StoredModel, write_model
 from gazecoref.errors import InputError, InputWarning
+from gazecoref.io.conllu import write_conllu
 from tests.pronouns.texts import thanked
-from tests.support import FIXTURES
+from tests.support import FIXTURES, cli
 
 
 @pytest.mark.parametrize(
@@ -75,10 +76,30 @@ def test_a_saved_model_answers_as_the_fitted_one(name, tmp_path):
 
 
 def test_a_model_far_below_the_baseline_is_reported(monkeypatch):
-    never = pd.DataFrame({"feature": [INTERCEPT], "estimate": [-1.0]})
+    never = pd.DataFrame({"feature": [INTERCEPT], "estimate": [-1.0], "pairs": [9]})
     monkeypatch.setattr(fitting, "select_and_fit", lambda *_: never)
     with pytest.warns(InputWarning, match="resolves 0% of the dev pronouns"):
         gazecoref.train(demo_documents()[:8], "pronoun", dev=demo_documents()[8:10])
+
+
+@pytest.mark.filterwarnings("ignore:The model resolves")
+def test_train_prints_table_1_beside_the_published_weights_and_the_baseline(tmp_path):
+    texts = demo_documents()
+    write_conllu(texts[:16], tmp_path / "train.conllu")
+    write_conllu(texts[16:], dev := tmp_path / "dev.conllu")
+    options = ["--dev", dev, "--model", "pronoun", "--out", tmp_path / "m.npz"]
+    lines = cli("train", tmp_path / "train.conllu", *options).stdout.splitlines()
+    assert lines[0].split()[:3] == ["feature", "estimate", "standard_error"]
+    assert "-2.353" in lines[1]
+    baseline = gazecoref.analyse_pronouns(dev).accuracy["accuracy"].iloc[-1]
+    assert "nearest-agreeing" in lines[-1] and f"{baseline:.3f}" in lines[-1]
+
+
+@pytest.mark.parametrize("name", ["pronoun", "pronoun-softmax"])
+def test_texts_in_which_no_pronoun_has_an_antecedent_are_refused(name):
+    alone = [d.with_chains(range(len(d.mentions))) for d in demo_documents()[:8]]
+    with pytest.raises(InputError, match="has an antecedent"):
+        gazecoref.train(alone, name)
 
 
 def test_too_few_pronouns_are_refused():

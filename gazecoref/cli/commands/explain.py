@@ -1,6 +1,7 @@
 """`gazecoref explain`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -18,7 +19,7 @@ from gazecoref.cli.printing import note, print_table
     "--top", type=click.IntRange(min=1), default=4, show_default=True, help="Candidates to show."
 )
 @options.lexicon
-@options.marked_only
+@options.candidates
 def command(
     files: tuple[Path, ...],
     mention: int,
@@ -26,7 +27,7 @@ def command(
     model: str,
     top: int,
     lexicon: Path | None,
-    marked_only: bool,
+    candidates: Any,
 ) -> None:
     """Show what each feature adds to each candidate of one pronoun.
 
@@ -37,7 +38,7 @@ def command(
     from gazecoref.coref.pronouns.explaining import explain_pronoun, side_by_side
 
     table = explain_pronoun(
-        files, mention, model, document=document, lexicon=lexicon, marked_only=marked_only
+        files, mention, model, document=document, lexicon=lexicon, candidates=candidates
     )
     if table.empty:
         note("The pronoun has no candidate.")

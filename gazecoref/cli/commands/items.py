@@ -44,7 +44,4 @@ def command(
     if len(found.anovas):
         print_table(found.anovas, "By-item ANOVAs of cost", decimals=3)
     if out is not None:
-        from gazecoref.plot.pronouns import save_figures
-
-        save_figures(found, out)
         note(f"Wrote {out}.")

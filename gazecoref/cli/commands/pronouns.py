@@ -1,6 +1,7 @@
 """`gazecoref pronouns`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -15,14 +16,14 @@ from gazecoref.cli.printing import note, print_table
 @click.option("--out", required=True, type=PATH, metavar="FILE.csv", help="A row per pronoun.")
 @click.option("--distributions", type=PATH, metavar="FILE.csv", help="A row per pronoun and chain.")
 @options.lexicon
-@options.marked_only
+@options.candidates
 def command(
     files: tuple[Path, ...],
     model: str,
     out: Path,
     distributions: Path | None,
     lexicon: Path | None,
-    marked_only: bool,
+    candidates: Any,
 ) -> None:
     """Resolve he, she and it, and give each one's processing cost.
 
@@ -38,14 +39,19 @@ def command(
         out=out,
         distributions_out=distributions,
         lexicon=lexicon,
-        marked_only=marked_only,
+        candidates=candidates,
     )
     if len(found.accuracy):
-        print_table(found.accuracy, "Against the gold chains (%)", decimals=3)
+        print_table(found.accuracy, "Against the gold chains (shares in %)", decimals=3)
     table = found.pronouns
     note(
         f"Wrote {out}. Pronouns: {len(table):,}; unresolved, and so without a cost: "
         f"{(~table['resolved']).sum():,}; left out, as they are no mention: {found.unmarked:,}."
+    )
+    kinds = table.drop_duplicates("document")["candidates"]
+    note(
+        f"Unmarked noun phrases were candidates in {(kinds == 'all').sum():,} of "
+        f"{len(kinds):,} documents with a pronoun."
     )
     if (table["pooling"] == "model").any():
         note("Without gold chains the model pools by its own, and gives no surprisal.")

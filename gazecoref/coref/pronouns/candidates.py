@@ -1,30 +1,28 @@
-"""A document's pronouns and the spans that they may refer to. Nothing here reads a chain."""
+"""A document's pronouns and the spans that they may refer to."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gazecoref.coref.lexicon import Lexicon
 from gazecoref.coref.mentions import describe_mentions
+from gazecoref.coref.pronouns.phrases import marks_singletons, unmarked_phrases
 from gazecoref.coref.pronouns.repair import split_false_lists
 from gazecoref.coref.tree import Tree
-from gazecoref.document import Document, Mention, Token, mention_order
+from gazecoref.document import Document, Token, mention_order
+from gazecoref.errors import InputError
 
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
+# The marked mentions, or `all` with unmarked noun phrases; `auto` decides per document.
+CandidateSet = Literal["auto", "marked", "all"]
 
 FORMS = frozenset({"he", "him", "his", "she", "her", "hers", "it", "its"})
 BLOCK_PAIRS = 1 << 17
-
-_PARTS_OF_OTHERS = {"compound", "amod", "det", "nummod", "fixed", "goeswith", "case", "advmod"}
-_IN_THE_PHRASE = {
-    *("det", "amod", "compound", "nummod", "nmod", "nmod:poss", "acl", "acl:relcl"),
-    *("appos", "conj", "goeswith"),
-}
 
 
 def is_pronoun(token: Token) -> bool:
@@ -46,20 +44,29 @@ class Candidates:
     """The marked mentions and the added noun phrases, in mention order.
 
     A pronoun is one of them, and those before it are its candidates. `mention` holds each one's
-    number, or 0 if it was added: it is for reporting, and no feature may read it.
+    number, or 0 if it was added: it is for reporting, and no feature may read it. Chains are
+    read only to tell whether the document marks singletons.
     """
 
     def __init__(
-        self, document: Document, lexicon: Lexicon | None = None, *, marked_only: bool = False
+        self, document: Document, lexicon: Lexicon | None = None, candidates: CandidateSet = "auto"
     ) -> None:
+        if candidates not in get_args(CandidateSet):
+            raise InputError(f"`candidates` is {candidates!r}. Use auto, marked or all.")
+        pronouns = pronoun_mentions(document)
+        if candidates == "auto":
+            candidates = "marked" if marks_singletons(document, pronouns) else "all"
+        self.kind = candidates
         document = split_false_lists(document)
         self.tokens = document.tokens
         self.tree = Tree(document)
-        added = [] if marked_only else unmarked_phrases(self.tokens, self.tree, document.mentions)
-        self.spans = sorted([*document.mentions, *added], key=mention_order)
+        self.spans = list(document.mentions)
+        if candidates == "all":
+            self.spans += unmarked_phrases(self.tokens, self.tree, document.mentions)
+            self.spans.sort(key=mention_order)
         numbers = {span: number for number, span in enumerate(document.mentions, 1)}
         self.mention = np.array([numbers.get(span, 0) for span in self.spans], np.intp)
-        self.pronouns = np.flatnonzero(np.isin(self.mention, pronoun_mentions(document)))
+        self.pronouns = np.flatnonzero(np.isin(self.mention, pronouns))
         self.described = describe_mentions(document, self.spans, lexicon=lexicon, tree=self.tree)
         self.first, self.last = np.array(self.spans, np.intp).reshape(-1, 2).T
         self._columns: dict[str, np.ndarray] = {}
@@ -91,12 +98,22 @@ class Candidates:
         return code[pronouns, None] == code
 
     def gender_fits(self, pronouns: Indices) -> Flags:
-        """The same gender, or `he` or `she` with a being whose gender the words leave open."""
-        is_open = (self["gender"] == "unknown") & (self["animacy"] == "animate")
-        is_open &= self["kind"] != "pronoun"
-        return self.same("gender", pronouns) | (
-            is_open & (self["gender"] != "neuter")[pronouns, None]
-        )
+        """The same gender, or one that the words leave open.
+
+        `he` and `she` fit a being of unknown gender. `it` fits an unlisted noun that only may be
+        a person, such as "container", since three in four of those are things.
+        """
+        is_open = (self["gender"] == "unknown") & (self["kind"] != "pronoun")
+        is_being = self["animacy"] == "animate"
+        is_thing = (self["animacy"] == "unknown") & self.is_common_noun
+        is_it = (self["gender"] == "neuter")[pronouns, None]
+        return self.same("gender", pronouns) | (is_open & np.where(is_it, is_thing, is_being))
+
+    @cached_property
+    def is_common_noun(self) -> Flags:
+        """Whether each span's head is one."""
+        is_noun = [self.tokens[head].upos == "NOUN" for head in self["head"].tolist()]
+        return (self["kind"] == "nominal") & np.array(is_noun, bool)
 
     def agrees(self, pronouns: Indices) -> Flags:
         """Whether gender and number fit."""
@@ -143,53 +160,3 @@ class Candidates:
 def _upwards(tree: Tree, index: int) -> Iterator[int]:
     yield index
     yield from tree.ancestors(index)
-
-
-def unmarked_phrases(
-    tokens: Sequence[Token], tree: Tree, mentions: Sequence[Mention]
-) -> list[Mention]:
-    """Return the largest noun phrases that are no pronoun and overlap no mention."""
-    is_marked = [False] * len(tokens)
-    for first, last in mentions:
-        is_marked[first : last + 1] = [True] * (last - first + 1)
-    marked_before = [0, *accumulate(is_marked)]
-    extents = _extents(tokens, tree)
-    phrases = [
-        _phrase(tokens, tree, extents, head)
-        for head, token in enumerate(tokens)
-        if token.upos in ("NOUN", "PROPN")
-        and not is_marked[head]
-        and tree.relations[head] not in _PARTS_OF_OTHERS
-    ]
-    kept: list[Mention] = []
-    for first, last in sorted(phrases, key=mention_order):
-        if marked_before[first] == marked_before[last + 1] and (not kept or first > kept[-1].last):
-            kept.append(Mention(first, last))
-    return kept
-
-
-def _extents(tokens: Sequence[Token], tree: Tree) -> tuple[list[int], list[int]]:
-    """Return the first and the last word under each token, punctuation aside."""
-    firsts = [len(tokens) if t.upos == "PUNCT" else index for index, t in enumerate(tokens)]
-    lasts = [-1 if t.upos == "PUNCT" else index for index, t in enumerate(tokens)]
-    top_down = [index for index, head in enumerate(tree.heads) if head < 0]
-    for index in top_down:
-        top_down += tree.children[index]
-    for index in reversed(top_down):
-        if (head := tree.heads[index]) >= 0:
-            firsts[head] = min(firsts[head], firsts[index])
-            lasts[head] = max(lasts[head], lasts[index])
-    return firsts, lasts
-
-
-def _phrase(
-    tokens: Sequence[Token], tree: Tree, extents: tuple[list[int], list[int]], head: int
-) -> Mention:
-    """As in OntoNotes: with modifiers and a possessive `'s`, without a preposition or copula."""
-    first = last = head
-    for child in tree.children[head]:
-        relation = tree.relations[child]
-        joins_clause = relation == "conj" and tokens[child].upos not in ("NOUN", "PROPN", "PRON")
-        if (relation in _IN_THE_PHRASE and not joins_clause) or tokens[child].xpos == "POS":
-            first, last = min(first, extents[0][child]), max(last, extents[1][child])
-    return Mention(first, last)

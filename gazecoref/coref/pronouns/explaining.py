@@ -7,7 +7,7 @@ import pandas as pd
 
 from gazecoref.coref.inputs import Texts, lexicon_of, read_texts
 from gazecoref.coref.lexicon import Lexicon
-from gazecoref.coref.pronouns.candidates import Candidates, pronoun_mentions
+from gazecoref.coref.pronouns.candidates import Candidates, CandidateSet, pronoun_mentions
 from gazecoref.coref.pronouns.decisions import decide
 from gazecoref.coref.pronouns.models import (
     DEFAULT_MODEL,
@@ -32,7 +32,7 @@ def explain_pronoun(
     *,
     document: str | None = None,
     lexicon: Lexicon | StrPath | None = None,
-    marked_only: bool = False,
+    candidates: CandidateSet = "auto",
 ) -> pd.DataFrame:
     """Return a row per candidate and feature, the likeliest candidate first.
 
@@ -50,7 +50,7 @@ def explain_pronoun(
             f"The first that are: {', '.join(map(str, numbers[:20])) or 'none'}."
         )
     (parsed,) = parsed_for(chosen, named)
-    spans = Candidates(parsed, chosen.lexicon, marked_only=marked_only)
+    spans = Candidates(parsed, chosen.lexicon, candidates)
     pronoun = np.flatnonzero(spans.mention == mention)
     decision = next(d for d in decide(chosen, spans, None) if d.pronoun == pronoun[0])
     order = np.argsort(decision.probabilities, kind="stable")[::-1]
@@ -58,7 +58,7 @@ def explain_pronoun(
     def of_candidates(values: np.ndarray) -> np.ndarray:
         return np.broadcast_to(values, (1, len(spans)))[0, order]
 
-    candidates = pd.DataFrame([located(parsed, spans, i) for i in order], columns=_PLACE).assign(
+    ranked = pd.DataFrame([located(parsed, spans, i) for i in order], columns=_PLACE).assign(
         chosen=order == decision.answer,
         probability=decision.probabilities[order],
         log_odds=of_candidates(chosen.log_odds(spans, pronoun)),
@@ -68,7 +68,7 @@ def explain_pronoun(
         if isinstance(chosen, SoftmaxModel):
             value = _cell_labels(softmax_features(spans, pronoun), feature)[value]
         parts.append(
-            candidates.assign(
+            ranked.assign(
                 feature=feature,
                 value=of_candidates(value),
                 contribution=of_candidates(contribution) + 0.0,  # Adding 0 turns -0 into 0.

@@ -70,7 +70,7 @@ def _of_spans(spans: Candidates) -> dict[str, np.ndarray]:
     is_personal = (spans["kind"] == "pronoun") & (spans["pronoun"] != "this")
     is_possessive = spans["role"] == "possessor"
     is_possessive |= np.array([head.form.lower() in _POSSESSIVES for head in heads])
-    is_phrase, is_noun = spans["kind"] != "pronoun", np.array([h.upos == "NOUN" for h in heads])
+    is_phrase = spans["kind"] != "pronoun"
     definiteness = spans["definiteness"]
     has_article = np.array([spans.tokens[first].form.lower() == "the" for first, _ in spans.spans])
     features = {
@@ -83,7 +83,7 @@ def _of_spans(spans: Candidates) -> dict[str, np.ndarray]:
         "m1 is determined": is_phrase & (has_article | (definiteness == "possessed")),
         "m1 is undetermined": is_phrase & (definiteness == "indefinite"),
         "m1 has a demonstrative determiner": is_phrase & (definiteness == "demonstrative"),
-        "m1 is a common noun": (spans["kind"] == "nominal") & is_noun,
+        "m1 is a common noun": spans.is_common_noun,
         "length in words of m1": spans.last - spans.first + 1,
         "occurrences of m1 in the text": spans.occurrences,
     }

@@ -15,7 +15,8 @@ _TAKES_A_CLAUSE = SPEECH_VERBS | frozenset(_CLAUSE_TAKING.split())
 def split_false_lists(document: Document) -> Document:
     """Reattach "X thanked Y and Z called him" where "Y and Z" was read as the subject of "called".
 
-    That reading makes "called" a complement of "thanked", which takes none.
+    That reading makes "called" a complement of "thanked", which takes none. Only spaCy's scheme is
+    touched, in which "and" hangs from the first conjunct: a treebank's parse is taken to be right.
     """
     tokens = list(document.tokens)
     for index, token in enumerate(document.tokens):
@@ -26,13 +27,14 @@ def split_false_lists(document: Document) -> Document:
             continue
         second_verb = tokens[first.head]
         verb = second_verb.head
-        if second_verb.deprel == "ccomp" and _cannot_govern(tokens, verb, token.head):
+        if second_verb.deprel != "ccomp" or not _cannot_govern(tokens, verb, token.head):
+            continue
+        conjunction = next((i for i in range(token.head, index) if tokens[i].deprel == "cc"), None)
+        if conjunction is not None and tokens[conjunction].head == token.head:
             tokens[token.head] = first._replace(head=verb, deprel="dobj")
             tokens[index] = token._replace(head=first.head, deprel=first.deprel)
             tokens[first.head] = second_verb._replace(deprel="conj")
-            for between in range(token.head + 1, index):
-                if tokens[between].deprel == "cc":
-                    tokens[between] = tokens[between]._replace(head=verb)
+            tokens[conjunction] = tokens[conjunction]._replace(head=verb)
     return replace(document, tokens=tuple(tokens))
 
 

@@ -9,7 +9,12 @@ import pandas as pd
 
 from gazecoref.coref.inputs import Texts, input_files, lexicon_of, read_texts
 from gazecoref.coref.lexicon import Lexicon
-from gazecoref.coref.pronouns.candidates import Candidates, is_pronoun, pronoun_mentions
+from gazecoref.coref.pronouns.candidates import (
+    Candidates,
+    CandidateSet,
+    is_pronoun,
+    pronoun_mentions,
+)
 from gazecoref.coref.pronouns.decisions import Decision, decide, gold_labels
 from gazecoref.coref.pronouns.evaluation import Tally
 from gazecoref.coref.pronouns.models import (
@@ -21,7 +26,7 @@ from gazecoref.coref.pronouns.models import (
     load_pronoun_model,
 )
 from gazecoref.coref.pronouns.texts import parsed_for
-from gazecoref.coref.resolving import _check as check_texts
+from gazecoref.coref.resolving import check_texts
 from gazecoref.document import Document
 from gazecoref.errors import InputError
 from gazecoref.io.output import refuse_overwriting, write_csv
@@ -33,7 +38,8 @@ _PRONOUN_COLUMNS = {
     **{"document": "str", "mention": "int64", "token": "int64", "pronoun": "str"},
     **dict.fromkeys(["antecedent", "antecedent_first", "antecedent_last"], "Int64"),
     **{"correct": "boolean", "entropy": "float64", "surprisal": "float64", "resolved": "bool"},
-    **{"antecedent_text": "str", "probability": "float64", "pooling": "str", "model": "str"},
+    **{"antecedent_text": "str", "probability": "float64", "pooling": "str"},
+    **{"candidates": "str", "model": "str"},
 }
 _DISTRIBUTION_COLUMNS = {
     **{"document": "str", "mention": "int64"},
@@ -57,15 +63,14 @@ def pronouns(
     *,
     out: StrPath | None = None,
     lexicon: Lexicon | StrPath | None = None,
-    marked_only: bool = False,
+    candidates: CandidateSet = "auto",
 ) -> pd.DataFrame:
     """Return a row per marked he, him, his, she, her, hers, it and its: its answer and cost.
 
-    With `marked_only`, noun phrases that are not marked as mentions are no candidates.
+    `candidates` are the `marked` mentions, or `all` with the unmarked noun phrases. `auto` adds
+    those in each document that marks no singletons.
     """
-    return analyse_pronouns(
-        texts, model, out=out, lexicon=lexicon, marked_only=marked_only
-    ).pronouns
+    return analyse_pronouns(texts, model, out=out, lexicon=lexicon, candidates=candidates).pronouns
 
 
 def analyse_pronouns(
@@ -75,7 +80,7 @@ def analyse_pronouns(
     out: StrPath | None = None,
     distributions_out: StrPath | None = None,
     lexicon: Lexicon | StrPath | None = None,
-    marked_only: bool = False,
+    candidates: CandidateSet = "auto",
 ) -> PronounAnalysis:
     """Return the table of `pronouns` with the distributions over chains, and the accuracy."""
     chosen = load_pronoun_model(model, lexicon_of(lexicon))
@@ -83,7 +88,7 @@ def analyse_pronouns(
     check_texts(found)
     outputs = [path for path in (out, distributions_out) if path is not None]
     check_outputs(outputs, input_files(found, model, lexicon))
-    analysis = analyse_documents(parsed_for(chosen, found), chosen, marked_only=marked_only)
+    analysis = analyse_documents(parsed_for(chosen, found), chosen, candidates=candidates)
     for table, path in ((analysis.pronouns, out), (analysis.distributions, distributions_out)):
         if path is not None:
             write_csv(table, path)
@@ -108,17 +113,17 @@ def check_outputs(outputs: Sequence[StrPath], inputs: Sequence[StrPath]) -> None
 
 
 def analyse_documents(
-    documents: Sequence[Document], model: PronounModel, *, marked_only: bool = False
+    documents: Sequence[Document], model: PronounModel, *, candidates: CandidateSet = "auto"
 ) -> PronounAnalysis:
     """Run a model on parsed documents."""
     rows: list[tuple[object, ...]] = []
     shares: list[tuple[object, ...]] = []
     tally, baseline = Tally(model), Tally(NearestAgreeing(name=BASELINE))
     for document in filter(pronoun_mentions, documents):
-        spans = Candidates(document, model.lexicon, marked_only=marked_only)
+        spans = Candidates(document, model.lexicon, candidates)
         gold = gold_labels(document, spans)
         for decision in decide(model, spans, gold):
-            rows.append((*_pronoun_row(document, spans, decision), model.name))
+            rows.append((*_pronoun_row(document, spans, decision), spans.kind, model.name))
             shares += _distribution_rows(document, spans, decision)
             if gold is not None:
                 tally.add(spans, decision)

@@ -15,14 +15,25 @@ def parsed_for(model: PronounModel, texts: Sequence[Text]) -> list[Document]:
     documents = ensure_parsed(text.document for text in texts if pronoun_mentions(text.document))
     if model.reads_entities:
         warn_without_entities(documents)
+    predicted = [d.name for d in documents if "predicted" in d.metadata.get("coreference", "")]
+    if predicted:
+        warn(
+            f"{len(predicted):,} document(s), first {predicted[0]!r}, have a resolver's chains. "
+            "They stand in for gold ones, so `correct` is agreement with that resolver."
+        )
     return documents
 
 
 def warn_without_entities(documents: Sequence[Document]) -> None:
     """Warn if texts were never tagged. A short one may well have been, and name nothing."""
-    is_tagged = ("ner" in d.metadata or any(token.ner for token in d.tokens) for d in documents)
-    if documents and not any(is_tagged):
+    untagged = [
+        document.name
+        for document in documents
+        if "ner" not in document.metadata and not any(token.ner for token in document.tokens)
+    ]
+    if untagged:
         warn(
-            "The texts have no entity types (NER= in MISC), so the features that read them are 0. "
+            f"{len(untagged):,} of {len(documents):,} documents, first {untagged[0]!r}, have no "
+            "entity types (NER= in MISC), so the features that read them are 0. "
             "`gazecoref prepare` adds them."
         )
