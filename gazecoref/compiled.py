@@ -27,10 +27,10 @@ def compiled(function: Function) -> Function:
 class _Cache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """Numba's own method first imports the whole compiler and SciPy, which doubles start-up."""
-        with suppress(OSError, AttributeError):
-            rtsys.initialize(target_context)
+        rtsys.initialize(target_context)
+        with suppress(OSError):  # Another user's cache may be unreadable.
             return self._load_overload(sig, target_context)
-        return super().load_overload(sig, target_context)
+        return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
         """A full disk is no reason to stop."""
