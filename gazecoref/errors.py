@@ -23,5 +23,5 @@ def import_extra(module: str, *, extra: str, purpose: str) -> ModuleType:
     except ImportError as error:
         raise MissingExtraError(
             f"{purpose} needs {module}, which could not be imported ({error}). "
-            f'In the gazecoref folder, run: pip install ".[{extra}]"'
+            f'Install gazecoref with the extra [{extra}]; in a clone: pip install ".[{extra}]"'
         ) from error

@@ -1,6 +1,7 @@
 """The `gazecoref` command: argument parsing and printing only."""
 
 import importlib
+import io
 import pkgutil
 import sys
 import warnings
@@ -17,6 +18,9 @@ class _Commands(click.Group):
     """Turns bad input into one message and exit status 1."""
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # Piped on Windows, output is in a code page that lacks most of the world's letters.
+            sys.stdout.reconfigure(errors="backslashreplace")
         with warnings.catch_warnings():
             warnings.simplefilter("always", InputWarning)
             warnings.showwarning = _show_warning
@@ -24,8 +28,26 @@ class _Commands(click.Group):
                 return super().invoke(ctx)
             except BrokenPipeError:
                 raise
-            except (InputError, MissingExtraError, OSError) as error:
+            except (InputError, MissingExtraError) as error:
                 raise click.ClickException(str(error)) from error
+            except OSError as error:
+                raise click.ClickException(_worded(error)) from error
+            except MemoryError as error:
+                raise click.ClickException(
+                    "The memory ran out. Give fewer or smaller files at a time, or fewer --jobs."
+                ) from error
+
+
+def _worded(error: OSError) -> str:
+    path = error.filename2 or error.filename
+    if path is None:
+        return str(error)
+    if isinstance(error, FileExistsError | NotADirectoryError):
+        return f"{path}: a file stands where a folder is needed. Choose another path."
+    return (
+        f"{path}: {error.strerror}. Check the path and its permissions, "
+        "and close the file if another program has it open."
+    )
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

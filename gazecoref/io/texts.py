@@ -15,6 +15,7 @@ from gazecoref.io.conll import parse_conll
 from gazecoref.io.conllu_reader import parse_conllu
 from gazecoref.io.muc import parse_muc
 from gazecoref.io.source import StrPath, format_stem, format_suffix, read_text
+from gazecoref.io.wildcards import matches
 
 Paths = StrPath | Iterable[StrPath]
 
@@ -45,7 +46,7 @@ def without_collection() -> Iterator[None]:
 
 @without_collection()
 def read_documents(paths: Paths, *, gold: bool = False) -> list[Document]:
-    """Return the documents of files or folders, without parsing them.
+    """Return the documents of files, folders or wildcards, without parsing them.
 
     CoNLL-U, CoNLL-2012, jsonlines, MUC's SGML and bracketed text are told apart by content.
     Of a resolver's jsonlines the predicted chains are read or, with `gold`, the true ones.
@@ -93,7 +94,8 @@ def _choose_parser(head: str, suffix: str, gold: bool) -> Callable[[str, str, st
 def text_files(paths: Paths) -> list[Path]:
     """Return each file once. A folder gives its texts or, if it has none, its subfolders'."""
     files: dict[Path, Path] = {}
-    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
+    given = map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths)
+    for path in (path for name in given for path in matches(Path(), str(name)) or [name]):
         found = _texts_in(path, "*") or _texts_in(path, "**/*") if path.is_dir() else [path]
         if not found:
             raise InputError(

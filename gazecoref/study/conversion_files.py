@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from gazecoref.io.parquet import stored_folder
 from gazecoref.io.source import StrPath, format_stem, format_suffix
-from gazecoref.study.finding_files import matches, natural_order
+from gazecoref.io.wildcards import matches, natural_order
 
 
 class Inputs(NamedTuple):

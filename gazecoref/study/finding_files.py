@@ -1,13 +1,10 @@
 """The files that a study's patterns name."""
 
 import glob
-import os
-import re
 from collections.abc import Collection, Mapping, Sequence
 from itertools import compress
 from pathlib import Path
 from types import MappingProxyType
-from unicodedata import normalize
 
 from gazecoref.errors import InputError
 from gazecoref.io.fixation_tables import holds_fixations
@@ -15,39 +12,12 @@ from gazecoref.io.parquet import stored_folder
 from gazecoref.io.recordings import is_recording
 from gazecoref.io.source import format_suffix
 from gazecoref.io.tables import TABLE_SUFFIXES
+from gazecoref.io.wildcards import matches
 from gazecoref.study.faults import Faults, some
 from gazecoref.study.results_folder import result_files
 
-_SYSTEM_NAMES = re.compile(r"~\$|thumbs\.db$|desktop\.ini$|__MACOSX$", re.IGNORECASE)
 # What lies beside recordings in the ordinary course of things.
 _COMPANION_SUFFIXES = (".ias", ".png", ".jpg", ".bmp", ".toml", ".json", ".log", ".md", ".conllu")
-
-
-def natural_order(path: Path) -> list[str | int]:
-    """Sort key that puts `P2` before `P10`."""
-    parts = re.split(r"([0-9]+)", path.as_posix().casefold())
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
-
-
-def matches(folder: Path, pattern: str) -> list[Path]:
-    """Return what a pattern matches from a folder, in any letter case, without hidden files."""
-    found = (_matches(folder, spelling) for spelling in spellings(pattern))
-    return next(filter(None, found), [])
-
-
-def spellings(path: str) -> list[str]:
-    """Return a path as written, then with its accents as macOS or other systems store them."""
-    path = Path(os.path.expanduser(path)).as_posix()  # noqa: PTH111 (pathlib's raises for `~name`)
-    return list(dict.fromkeys([path, normalize("NFC", path), normalize("NFD", path)]))
-
-
-def _matches(folder: Path, pattern: str) -> list[Path]:
-    if os.path.lexists(folder / pattern):
-        return [folder / pattern]
-    # Unlike Path.glob, this takes absolute patterns and leaves hidden files out.
-    names = glob.glob(_in_any_case(pattern), root_dir=folder, recursive=True)  # noqa: PTH207
-    paths = (folder / name for name in names)
-    return sorted((path for path in paths if not _SYSTEM_NAMES.match(path.name)), key=natural_order)
 
 
 def matching_paths(study_file: Path, key: str, patterns: Sequence[str]) -> list[Path]:
@@ -62,17 +32,6 @@ def matching_paths(study_file: Path, key: str, patterns: Sequence[str]) -> list[
         for path in paths:
             found.setdefault(path.resolve(), path)
     return list(found.values())
-
-
-def _in_any_case(pattern: str) -> str:
-    """Make the file name match as it does on Windows, so that `*.edf` finds `P1.EDF`."""
-    folder, slash, name = pattern.rpartition("/")
-    either = re.sub(
-        r"\[[^\]]+\]|([A-Za-z])",
-        lambda part: f"[{part[1].lower()}{part[1].upper()}]" if part[1] else part[0],
-        name,
-    )
-    return folder + slash + either
 
 
 def recording_files(

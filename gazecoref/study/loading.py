@@ -11,11 +11,12 @@ from gazecoref.gaze.exclusion import apply_exclusions
 from gazecoref.io.recordings import TRACKER_SUFFIXES
 from gazecoref.io.region_tables import read_region_table
 from gazecoref.io.source import format_stem, format_suffix
+from gazecoref.io.wildcards import natural_order
 from gazecoref.study.annotations import checked_annotations, read_annotations
 from gazecoref.study.cache import Cache, file_hash
 from gazecoref.study.choosing_trials import choose_trials, trial_names
 from gazecoref.study.faults import Faults, counted, some
-from gazecoref.study.finding_files import natural_order, recording_files
+from gazecoref.study.finding_files import recording_files
 from gazecoref.study.gathering import Gathered, gather
 from gazecoref.study.reading_files import box_file, read_sources, sources_of, study_boxes
 from gazecoref.study.shown_texts import ShownText, shown_texts

@@ -40,6 +40,8 @@ def reading_times(
     folder). These bring their own costs, unless `texts` are given.
     """
     measures = [measures] if isinstance(measures, str) else list(dict.fromkeys(measures))
+    if not isinstance(source, StudyResult) and not Path(source).exists():
+        raise InputError(f"{source}: does not exist. Name a study's results or a table of times.")
     is_study = isinstance(source, StudyResult) or Path(source).is_dir()
     if texts is None and not (is_study and model is None and lexicon is None):
         raise InputError("Costs can only be computed from the texts. Name them with --texts.")

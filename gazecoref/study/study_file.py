@@ -16,7 +16,8 @@ from gazecoref.errors import InputError
 from gazecoref.io.output import write_text
 from gazecoref.io.source import StrPath, read_text
 from gazecoref.io.texts import read_documents, text_files
-from gazecoref.study.finding_files import matching_paths, spellings
+from gazecoref.io.wildcards import spellings
+from gazecoref.study.finding_files import matching_paths
 from gazecoref.study.settings import COLUMN_KEYS, StudySettings
 
 STUDY_FILE = "study.toml"
