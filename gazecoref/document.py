@@ -1,8 +1,9 @@
 """A text with its parse, its mentions and, where known, its chains."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 
 MAX_MENTIONS = 20_000
@@ -44,8 +45,9 @@ def mention_order(mention: Mention) -> tuple[int, int]:
 
 def number_chains(ids: Iterable[Hashable]) -> tuple[int, ...]:
     """Number chain ids from 1 in order of appearance."""
-    numbers: dict[Hashable, int] = {}
-    return tuple(numbers.setdefault(chain, len(numbers) + 1) for chain in ids)
+    chains = list(ids)
+    numbers = dict(zip(dict.fromkeys(chains), count(1)))
+    return tuple(map(numbers.__getitem__, chains))
 
 
 def continuations(spans: Iterable[tuple[int, int]]) -> set[int]:
@@ -68,6 +70,33 @@ class Origin(NamedTuple):
     coreference: tuple[tuple[Mention, ...], tuple[int, ...] | None] | None
 
 
+def list_forms(forms: Iterable[str]) -> str:
+    """Return the forms, each followed by a line end."""
+    return "\n".join([*forms, ""])
+
+
+class PendingTokens(NamedTuple):
+    """Tokens that are made on first use: they cost the most to read, and scoring needs none."""
+
+    listing: str  # See `Document.listing`.
+    make: Callable[[], Iterable[Token]]  # It must not fail or warn: the file is already checked.
+
+
+class _Tokens:
+    """A field that takes tokens or `PendingTokens`, and gives tokens."""
+
+    def __set__(self, document: "Document", tokens: tuple[Token, ...] | PendingTokens) -> None:
+        vars(document)["tokens"] = tokens
+
+    def __get__(self, document: "Document | None", owner: type) -> tuple[Token, ...]:
+        if document is None:
+            raise AttributeError("tokens")  # Tells `dataclass` that there is no default.
+        tokens = document.__dict__["tokens"]
+        if type(tokens) is PendingTokens:
+            tokens = vars(document)["tokens"] = tuple(tokens.make())
+        return tokens
+
+
 @dataclass(frozen=True)
 class Document:
     """A text. Mention number `n` is `mentions[n - 1]`, and its chain is `chains[n - 1]`.
@@ -77,13 +106,21 @@ class Document:
     """
 
     name: str
-    tokens: tuple[Token, ...]
+    tokens: _Tokens = _Tokens()
     mentions: tuple[Mention, ...] = ()
     chains: tuple[int, ...] | None = None
     metadata: Mapping[str, str] = field(default_factory=dict, compare=False)
     # True where the format marks no sentences, so that a parser may place them anew.
     sentences_guessed: bool = field(default=False, compare=False)
     origin: Origin | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def listing(self) -> str:
+        """The tokens, each on its line, perhaps with their file's escapes: quick to compare."""
+        tokens = vars(self)["tokens"]
+        if type(tokens) is PendingTokens:
+            return tokens.listing
+        return list_forms([token.form for token in tokens])
 
     @cached_property
     def is_parsed(self) -> bool:

@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from operator import attrgetter
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ import pandas as pd
 from gazecoref.coref import metrics
 from gazecoref.document import Document, Mention
 from gazecoref.errors import InputError
-from gazecoref.io.conll import UNKNOWN_WORD
+from gazecoref.io.conll_rows import UNKNOWN_WORD
 from gazecoref.io.source import StrPath, format_stem
 from gazecoref.io.spans import warn
 from gazecoref.io.texts import read_documents, without_collection
@@ -19,7 +18,6 @@ from gazecoref.io.tokenising import unescape
 
 Texts = StrPath | Document | Iterable[StrPath | Document]
 
-_FORM = attrgetter("form")
 # The reference scorer's own cases rename 3 of 20 words, all outside the key's mentions.
 _MAX_SHARE_OF_OTHER_WORDS = 0.2
 
@@ -112,11 +110,9 @@ def _chains(document: Document, role: str, singletons: bool) -> dict[Mention, in
 
 def _check_words(key: Document, response: Document) -> None:
     """Refuse a response whose positions do not mean the key's words."""
-    if key.tokens is response.tokens:
+    if key.listing == response.listing:
         return
-    expected, given = list(map(_FORM, key.tokens)), list(map(_FORM, response.tokens))
-    if expected == given:
-        return
+    expected, given = ([token.form for token in side.tokens] for side in (key, response))
     differing = _differing(expected, given)
     in_mentions = key.continuations() | {mention.first for mention in key.mentions}
     first = differing[0] if differing else min(len(expected), len(given))

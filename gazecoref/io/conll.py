@@ -2,25 +2,26 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, compress, count, pairwise
+from functools import partial
+from itertools import accumulate
 from operator import eq
 
-from gazecoref.document import Document
+import numpy as np
+
+from gazecoref.document import Document, PendingTokens, Token, list_forms
 from gazecoref.errors import InputError
-from gazecoref.io.spans import Brackets, build_document, check_limits, make_tokens, split_lines
+from gazecoref.io.conll_rows import BLANK, ROW, UNKNOWN_WORD, Rows
+from gazecoref.io.spans import (
+    Span,
+    build_document,
+    make_tokens,
+    pair_brackets,
+)
 from gazecoref.io.tokenising import guess_sentences, restore_text
 
-UNKNOWN_WORD = "_"
-
 _BOUND = re.compile(r"#[ \t]*(?:begin document(?P<header>.*)|end document.*)", re.IGNORECASE)
-_ROW = re.compile(r"^[ \t\ufeff]*[^#\s\ufeff].*", re.MULTILINE)
-_HASH_AS_WORD = re.compile(r"\s*#\S*\s+(?:[-_]|\(\d[\d()|]*|\d+\)[\d()|]*)\s*")
 _PART = re.compile(r"\bpart\s+(\d{1,9})$", re.IGNORECASE)
-_BRACKET = re.compile(r"\((\w+)(\)?)|(\w+)\)|\||(.)")
-_ANY_BRACKET = re.compile(r"\(\w|\w\)")
 _ENTITY = re.compile(r"(?:\((\w+))?\*?(\))?")
-_BLANK = {"-": "", "_": ""}
-_ONTONOTES_COLUMNS = 12
 
 
 def parse_conll(text: str, name: str, source: str) -> list[Document]:
@@ -52,7 +53,7 @@ def parse_conll(text: str, name: str, source: str) -> list[Document]:
 
 
 def _refuse_rows(text: str, first_line: int, source: str, *, titles: bool = False) -> None:
-    for row in _ROW.finditer(text):
+    for row in ROW.finditer(text):
         if not titles or "\t" in row[0].strip():
             line = first_line + text.count("\n", 0, row.start())
             raise InputError(
@@ -76,100 +77,46 @@ def _name(header: str, default: str) -> str:
 
 
 def _document(text: str, first_line: int, source: str, name: str) -> Document:
-    place = f"{source}, document {name}"
-    lines = split_lines(text, place)
-    comments = {at for at, line in enumerate(lines) if "#" in line and _is_comment(line)}
-    row_lines = list(compress(count(), map(str.strip, lines)))
-    row_lines = [at for at in row_lines if at not in comments] if comments else row_lines
-    check_limits(place, tokens=len(row_lines))
-    rows = [lines[at].split() for at in row_lines]
-    brackets = Brackets(source)
-    width = 0
-    for index, cells in enumerate(rows):
-        # OntoNotes' rows have a column for each predicate of their sentence.
-        if len(cells) != width and (width < _ONTONOTES_COLUMNS or len(cells) < _ONTONOTES_COLUMNS):
-            at = row_lines[index]
-            cells = rows[index] = _uneven_cells(lines[at], width)
-            if len(cells) < 2 or (width and _word_column(len(cells)) != _word_column(width)):
-                raise InputError(
-                    f"{source}, line {first_line + at}: has {len(cells)} column(s), which does not "
-                    "fit the format or the rows above. Give each row all columns, with - in empty "
-                    "ones."
-                )
-            width = len(cells)
-        if cells[-1] not in _BLANK:
-            at = row_lines[index]
-            if width < _ONTONOTES_COLUMNS or not _ends_empty(lines[at], cells[-1]):
-                _add_brackets(brackets, cells[-1], index, first_line + at)
-    spans = brackets.finish()
-    forms, spaces = restore_text(_words(rows))
-    breaks = [
-        after > before + 1 and not comments.issuperset(range(before + 1, after))
-        for before, after in pairwise(row_lines)
-    ]
-    guessed = not any(breaks)
-    sentences = guess_sentences(forms, spaces, spans) if guessed else accumulate(breaks, initial=0)
-    tokens = make_tokens(forms, sentence=sentences, space_after=spaces, **_annotation(rows))
-    return build_document(source, name, tokens, spans, sentences_guessed=guessed)
+    rows = Rows(text, first_line, source, f"{source}, document {name}")
+    spans = pair_brackets(source, rows.brackets())
+    words, breaks = _words(rows), rows.breaks()
+    annotation = [rows.column(column) for column in (4, 9, 10) if rows.is_annotated]
+    tokens = PendingTokens(words, partial(_tokens, words, breaks, spans, annotation))
+    return build_document(source, name, tokens, spans, sentences_guessed=not breaks.any())
 
 
-def _is_comment(line: str) -> bool:
-    return line.lstrip()[:1] == "#" and not _HASH_AS_WORD.fullmatch(line)
-
-
-def _uneven_cells(line: str, width: int) -> list[str]:
-    """Split a row whose cells may be empty or hold a space, below rows of `width` columns."""
-    cells = line.split()
-    ends_empty = _ends_empty(line, cells[-1])
-    if line.count("\t") + 1 == width and (ends_empty or line[-1] != "\t"):
-        return [cell.strip() or UNKNOWN_WORD for cell in line.split("\t")]
-    if len(cells) < 3 and "\t\t" in line.strip():
-        cells.insert(1, UNKNOWN_WORD)
-    return [*cells, "-"] if ends_empty and cells[-1] not in _BLANK else cells
-
-
-def _ends_empty(line: str, last_cell: str) -> bool:
-    """Whether a tab at the end starts an empty column of chains, and is not just left over."""
-    return line[-1] == "\t" and ("*" in last_cell or not _ANY_BRACKET.search(last_cell))
-
-
-def _add_brackets(brackets: Brackets, cell: str, token: int, line: int) -> None:
-    for bracket in _BRACKET.finditer(cell):
-        opening, closed, closing, stray = bracket.groups()
-        if stray:
-            raise InputError(
-                f"{brackets.source}, line {line}: the last column is {cell[:40]!r}. "
-                "It must hold the chains, as (3, 3) or (3), or - for none."
-            )
-        if opening:
-            brackets.open(opening, token, line)
-        if closed or closing:
-            brackets.close(opening or closing, token, line)
-
-
-def _word_column(width: int) -> int:
-    return min(width - 2, 3)
-
-
-def _words(rows: Sequence[Sequence[str]]) -> list[str]:
-    column = _word_column(len(rows[0])) if rows else 0
-    words = [row[column] for row in rows]
+def _words(rows: Rows) -> str:
+    listing = rows.column(rows.word_column)
+    if rows.word_column:
+        return listing
     # The first of two columns may also count the tokens, or repeat the document's name.
-    if not column and (
-        all(map(str.isdecimal, words)) or 2 * sum(map(eq, words, words[1:])) >= len(words) - 1
-    ):
-        return [UNKNOWN_WORD] * len(rows)
-    return words
+    words = _listed(listing)
+    if all(map(str.isdecimal, words)) or 2 * sum(map(eq, words, words[1:])) >= len(words) - 1:
+        return list_forms([UNKNOWN_WORD] * len(words))
+    return listing
 
 
-def _annotation(rows: Sequence[Sequence[str]]) -> dict[str, Iterable[str]]:
+def _listed(listing: str) -> list[str]:
+    return listing.split("\n")[:-1]
+
+
+def _tokens(
+    words: str, breaks: np.ndarray, spans: Sequence[Span], annotation: list[str]
+) -> list[Token]:
+    forms, spaces = restore_text(_listed(words))
+    marked = accumulate(breaks.tolist(), initial=0)
+    sentences = marked if breaks.any() else guess_sentences(forms, spaces, spans)
+    known = _annotation(*map(_listed, annotation)) if annotation else {}
+    return make_tokens(forms, sentence=sentences, space_after=spaces, **known)
+
+
+def _annotation(
+    tags: list[str], speakers: list[str], entities: list[str]
+) -> dict[str, Iterable[str]]:
     """Return OntoNotes' tags, speakers and named entities."""
-    if min(map(len, rows), default=0) < _ONTONOTES_COLUMNS:
-        return {}
-    tags, speakers, entities = ([row[column] for row in rows] for column in (4, 9, 10))
     return {
-        "xpos": map(_BLANK.get, tags, tags),
-        "speaker": map(_BLANK.get, speakers, speakers),
+        "xpos": map(BLANK.get, tags, tags),
+        "speaker": map(BLANK.get, speakers, speakers),
         "ner": _bio_labels(entities),
     }
 

@@ -3,11 +3,11 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from gazecoref.document import Document, Mention, Token
 from gazecoref.errors import InputError
-from gazecoref.io.spans import Brackets, Span, warn
+from gazecoref.io.spans import Bracket, Span, pair_brackets, warn
 
 WRITTEN_FIELDS = "eid-etype-head-other"
 
@@ -19,16 +19,14 @@ _TYPE_THEN_ID = re.compile(r"[a-z]{4,}-(\d+)(?:-|$)")
 
 
 class EntityReader:
-    """Collects a document's mentions. `fields` is its `global.Entity`, or empty."""
+    """Reads a document's mentions. `fields` is its `global.Entity`, or empty."""
 
     def __init__(self, source: str, fields: str) -> None:
         self._source, self._declared = source, bool(fields)
         names = fields.lower().split("-")
         self._id_field = next((names.index(name) for name in ("eid", "grp") if name in names), 0)
-        self._brackets = Brackets(source)
 
-    def add(self, misc: str, first: int, last: int, line: int) -> None:
-        """Read the MISC of a row that covers the words `first` to `last`."""
+    def _brackets(self, misc: str, line: int) -> Iterator[Bracket]:
         for value in _VALUE.findall("|" + misc):
             for bracket in _BRACKET.finditer(value.strip()):
                 opening, closed, closing, stray = bracket.groups()
@@ -37,11 +35,7 @@ class EntityReader:
                         f"{self._source}, line {line}: Entity={value[:60]} is not made of "
                         "(id, id) and (id). Correct it."
                     )
-                chain = self._chain(opening or closing)
-                if opening:
-                    self._brackets.open(chain, first, line)
-                if closed or closing:
-                    self._brackets.close(chain, last, line)
+                yield self._chain(opening or closing), bool(opening), bool(closed or closing)
 
     def _chain(self, bracket: str) -> str:
         if "-" not in bracket:
@@ -50,12 +44,16 @@ class EntityReader:
             return typed[1]
         return bracket.split("-", self._id_field + 1)[: self._id_field + 1][-1]
 
-    def finish(self, place: str) -> list[Span]:
-        """Join the parts of discontinuous mentions, and leave out those without a word."""
+    def read(self, place: str, rows: Iterable[tuple[str, int, int, int]]) -> list[Span]:
+        """Read rows, each given as its MISC, its first and last word, and its line.
+
+        The parts of a discontinuous mention are joined, and one without a word is left out.
+        """
+        marks = ((self._brackets(misc, at), first, last, at) for misc, first, last, at in rows)
         spans: list[Span] = []
         begun = defaultdict[tuple[str, int, int], list[int]](list)
         with_gaps = set()
-        for first, last, label in self._brackets.finish():
+        for first, last, label in pair_brackets(self._source, marks):
             part = label[-1:] == "]" and _PART.fullmatch(label)
             if not part:
                 spans.append((first, last, label))

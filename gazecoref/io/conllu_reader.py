@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import compress, count, repeat
 
 import numpy as np
 
-from gazecoref.document import Document, Origin, Token
+from gazecoref.document import Document, Origin, PendingTokens, Token, list_forms
 from gazecoref.errors import InputError
 from gazecoref.io.conllu_entities import EntityReader
 from gazecoref.io.spans import build_document, check_limits, make_tokens, split_lines
@@ -23,6 +24,10 @@ _EMPTY_NODE = re.compile(r"\d+\.\d+")
 _NER = re.compile(r"(?:^|\|) *NER=([^|]*)")
 _COLUMNS = 10
 _EMPTY = {"_": ""}
+_TOKEN_COLUMNS = {"lemma": 2, "upos": 3, "xpos": 4, "feats": 5, "deprel": 7}
+
+# Its first word, the one after its last, its FORM and its MISC.
+_Multiword = tuple[int, int, str, str]
 
 
 def parse_conllu(text: str, name: str, source: str) -> list[Document]:
@@ -69,15 +74,16 @@ class _DocumentReader:
         self.ids: np.ndarray = numbers[self.is_word]
 
     def read(self, default_name: str) -> Document:
-        tokens = self._tokens()
-        widths = self._join_multiwords(tokens)
+        tokens, widths = self._tokens()
         name = self.name or default_name
+        before, lines = self.words_before, self.row_lines
+        marked_rows = (
+            (misc, before[row], before[row] + widths.get(row, 1) - 1, self.first_line + lines[row])
+            for row, misc in enumerate(self.rows[9])
+            if "ntity=" in misc
+        )
         entities = EntityReader(self.source, self.entity_fields)
-        for row, misc in enumerate(self.rows[9]):
-            if "ntity=" in misc:
-                first, line = self.words_before[row], self.first_line + self.row_lines[row]
-                entities.add(misc, first, first + widths.get(row, 1) - 1, line)
-        spans = entities.finish(f"{self.source}, document {name}")
+        spans = entities.read(f"{self.source}, document {name}", marked_rows)
         # Ids that the user has since made equal outweigh the mark.
         marked = self.metadata.pop(CHAINLESS[0], None) == CHAINLESS[1]
         chainless = marked and len({chain for *_, chain in spans}) == len(spans)
@@ -86,9 +92,8 @@ class _DocumentReader:
             self.source, name, tokens, spans, chained=chained, metadata=self.metadata
         )
         coreference = document.mentions, document.chains
-        return replace(
-            document, origin=Origin("\n".join(self.lines), self.entity_fields, coreference)
-        )
+        origin = Origin("\n".join(self.lines), self.entity_fields, coreference)
+        return replace(document, tokens=tokens, origin=origin)
 
     def _columns(self) -> list[list[str]]:
         rows = [self.lines[at] for at in self.row_lines]
@@ -117,26 +122,26 @@ class _DocumentReader:
         self.lines[at] = "\t".join(cells)
         return cells
 
-    def _tokens(self) -> list[Token]:
+    def _tokens(self) -> tuple[PendingTokens, dict[int, int]]:
+        """Return the tokens, and how many words each row that is none covers."""
         is_word = self.is_word.tolist()
         columns = self.rows if all(is_word) else [list(compress(c, is_word)) for c in self.rows]
-        labels, form, lemma, upos, xpos, feats, head, deprel, _, misc = columns
+        labels, form, *_, head, _, _, _ = columns
         expected = np.append(0, self.ids)[:-1] + 1
         for word in np.flatnonzero((self.ids != 1) & (self.ids != expected))[:1]:
             raise self._wrong_id(self.word_lines[word], labels[word])
         sentence = np.cumsum(self.ids == 1) - 1
         speakers, paragraphs = self._read_comments(self.word_lines[self.ids == 1])
-        known = {"lemma": lemma, "upos": upos, "xpos": xpos, "feats": feats, "deprel": deprel}
-        return make_tokens(
-            form,
-            sentence=sentence.tolist(),
-            space_after=["SpaceAfter=No" not in cell for cell in misc],
-            head=self._heads(head, sentence),
-            ner=[_ner(cell) if "NER=" in cell else "" for cell in misc],
-            speaker=speakers[sentence].tolist(),
-            paragraph=paragraphs[sentence].tolist(),
-            **{field: map(_EMPTY.get, cells, cells) for field, cells in known.items()},
-        )
+        known = {
+            "sentence": sentence,
+            "head": self._heads(head, sentence),
+            "speaker": speakers[sentence],
+            "paragraph": paragraphs[sentence],
+        }
+        multiwords, widths = self._multiwords()
+        cells = {name: columns[column] for name, column in _TOKEN_COLUMNS.items()}
+        make = partial(_make_tokens, form, columns[9], cells, known, multiwords)
+        return PendingTokens(list_forms(form), make), widths
 
     def _read_comments(self, sentence_lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Take the document's own details. Return each sentence's speaker and paragraph."""
@@ -158,7 +163,7 @@ class _DocumentReader:
         new_paragraph[0] = False
         return speakers, np.cumsum(new_paragraph)
 
-    def _heads(self, cells: Sequence[str], sentence: np.ndarray) -> list[int]:
+    def _heads(self, cells: Sequence[str], sentence: np.ndarray) -> np.ndarray:
         """Return each word's head, counted over the document."""
         heads, lengths = _numbers(cells), np.bincount(sentence)
         for word in np.flatnonzero((heads < 0) | (heads > lengths[sentence]))[:1]:
@@ -173,11 +178,10 @@ class _DocumentReader:
             ancestors = ancestors[ancestors]
         for word in ancestors[ancestors >= 0][:1]:
             raise self._error(self.word_lines[word], "the HEADs lead in a circle. Correct them")
-        return heads.tolist()
+        return heads
 
-    def _join_multiwords(self, tokens: list[Token]) -> dict[int, int]:
-        """Give tokens their written form. Return how many words the rows that are none cover."""
-        widths = {}
+    def _multiwords(self) -> tuple[list[_Multiword], dict[int, int]]:
+        multiwords, widths = [], {}
         reached = 0
         for row in np.flatnonzero(~self.is_word).tolist():
             label, form, misc = (self.rows[column][row] for column in (0, 1, 9))
@@ -189,20 +193,15 @@ class _DocumentReader:
             first, last = int(ends[1]), int(ends[2])
             start = self.words_before[row]
             stop = start + last - first + 1
-            if not reached <= start < stop <= len(tokens) or (
+            if not reached <= start < stop <= len(self.ids) or (
                 (self.ids[start], self.ids[stop - 1]) != (first, last)
             ):
                 raise self._error(
                     self.row_lines[row], f"the range {label} does not fit. Correct it"
                 )
             reached, widths[row] = stop, stop - start
-            fused = "".join(part.form for part in tokens[start:stop]) != form
-            for index in range(start, stop):
-                tokens[index] = tokens[index]._replace(
-                    space_after=index == stop - 1 and "SpaceAfter=No" not in misc,
-                    surface=form * (index == start) if fused else None,
-                )
-        return widths
+            multiwords.append((start, stop, form, misc))
+        return multiwords, widths
 
     def _wrong_id(self, at: int, label: str) -> InputError:
         return self._error(
@@ -213,6 +212,29 @@ class _DocumentReader:
 
     def _error(self, at: int, cause: str) -> InputError:
         return InputError(f"{self.source}, line {self.first_line + at}: {cause}.")
+
+
+def _make_tokens(
+    forms: list[str],
+    misc: list[str],
+    cells: dict[str, list[str]],
+    known: dict[str, np.ndarray],
+    multiwords: list[_Multiword],
+) -> list[Token]:
+    spaces = ["SpaceAfter=No" not in cell for cell in misc]
+    surfaces: list[str | None] = [None] * len(forms)
+    for start, stop, written, details in multiwords:
+        spaces[start:stop] = [False] * (stop - start - 1) + ["SpaceAfter=No" not in details]
+        if "".join(forms[start:stop]) != written:
+            surfaces[start:stop] = [written] + [""] * (stop - start - 1)
+    return make_tokens(
+        forms,
+        space_after=spaces,
+        surface=surfaces,
+        ner=[_ner(cell) if "NER=" in cell else "" for cell in misc],
+        **{field: values.tolist() for field, values in known.items()},
+        **{field: map(_EMPTY.get, column, column) for field, column in cells.items()},
+    )
 
 
 def _numbers(cells: Sequence[str]) -> np.ndarray:

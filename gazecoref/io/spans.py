@@ -1,10 +1,13 @@
 """What all text readers share: matching brackets, the limits, and one chain for each span."""
 
 import warnings
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import repeat
-from operator import le
+from operator import itemgetter
 from typing import Any
+
+import numpy as np
 
 from gazecoref.document import (
     MAX_MENTIONS,
@@ -12,14 +15,16 @@ from gazecoref.document import (
     MAX_TOKENS,
     Document,
     Mention,
+    PendingTokens,
     Token,
-    mention_order,
     number_chains,
 )
 from gazecoref.errors import InputError, InputWarning
 
 # A mention as a file gives it: its first token, its last, and its chain.
 Span = tuple[int, int, Hashable]
+# Its chain, whether it opens a mention, and whether it closes one.
+Bracket = tuple[str, bool, bool]
 
 # Lines, or values in JSON. They are counted before a document is taken apart, which takes memory.
 MAX_ITEMS = 10 * MAX_TOKENS
@@ -66,50 +71,49 @@ def warn(message: str) -> None:
     warnings.warn(message, InputWarning, stacklevel=2)
 
 
-class Brackets:
-    """Pairs each closing bracket with the latest open one of its chain."""
+def pair_brackets(
+    source: str, rows: Iterable[tuple[Iterable[Bracket], int, int, int]]
+) -> list[tuple[int, int, str]]:
+    """Pair each closing bracket with the latest open one of its chain.
 
-    def __init__(self, source: str) -> None:
-        self.source = source
-        self.spans: list[tuple[int, int, str]] = []  # In the order in which they open.
-        self._open: dict[str, list[tuple[int, int]]] = {}
-        self._depth = 0
-
-    def open(self, chain: str, token: int, line: int) -> None:
-        """Start a mention."""
-        self._open.setdefault(chain, []).append((len(self.spans), line))
-        self.spans.append((token, token, chain))
-        self._depth += 1
-        if self._depth > MAX_NESTING or len(self.spans) > MAX_MENTIONS:
-            place = f"{self.source}, line {line}"
-            check_limits(place, mentions=len(self.spans), nesting=self._depth)
-
-    def close(self, chain: str, token: int, line: int) -> None:
-        """End a mention."""
-        if not self._open.get(chain):
-            raise InputError(
-                f"{self.source}, line {line}: a mention of chain {chain} closes but was never "
-                "opened. Add its opening bracket or remove this one."
-            )
-        index, _ = self._open[chain].pop()
-        self.spans[index] = self.spans[index][0], token, chain
-        self._depth -= 1
-
-    def finish(self) -> list[tuple[int, int, str]]:
-        """Return the mentions, all of which must be closed."""
-        if self._depth:
-            line, chain = min((at, chain) for chain in self._open for _, at in self._open[chain])
-            raise InputError(
-                f"{self.source}, line {line}: a mention of chain {chain} opens but never closes. "
-                "Add its closing bracket, or copy the file again if it is cut off."
-            )
-        return self.spans
+    A row has its brackets, its first and last token, and its line. The mentions come back in the
+    order in which they open.
+    """
+    spans: list[tuple[int, int, str]] = []
+    unclosed = defaultdict[str, list[tuple[int, int]]](list)
+    depth = 0
+    for brackets, first, last, line in rows:
+        for chain, opens, closes in brackets:
+            if opens:
+                if depth >= MAX_NESTING or len(spans) >= MAX_MENTIONS:
+                    place = f"{source}, line {line}"
+                    check_limits(place, mentions=len(spans) + 1, nesting=depth + 1)
+                if not closes:
+                    unclosed[chain].append((len(spans), line))
+                    depth += 1
+                spans.append((first, last, chain))
+            elif waiting := unclosed[chain]:
+                index, _ = waiting.pop()
+                spans[index] = spans[index][0], last, chain
+                depth -= 1
+            else:
+                raise InputError(
+                    f"{source}, line {line}: a mention of chain {chain} closes but was never "
+                    "opened. Add its opening bracket or remove this one."
+                )
+    if depth:
+        line, chain = min((at, chain) for chain in unclosed for _, at in unclosed[chain])
+        raise InputError(
+            f"{source}, line {line}: a mention of chain {chain} opens but never closes. "
+            "Add its closing bracket, or copy the file again if it is cut off."
+        )
+    return spans
 
 
 def build_document(
     source: str,
     name: str,
-    tokens: Iterable[Token],
+    tokens: Sequence[Token] | PendingTokens,
     spans: Sequence[Span],
     *,
     chained: bool = True,
@@ -117,14 +121,21 @@ def build_document(
 ) -> Document:
     """Return the document, with each span once: in the chain that the text shows first."""
     place = source if source == name else f"{source}, document {name}"
-    text = tuple(tokens)
-    if not text:
+    text = tokens if isinstance(tokens, PendingTokens) else tuple(tokens)
+    if not (length := text.listing.count("\n") if isinstance(text, PendingTokens) else len(text)):
         raise InputError(f"{place}: has no words. Check that it is the right file.")
-    check_limits(place, tokens=len(text), mentions=len(spans), nesting=_nesting_past_limit(spans))
-    chain_of = {span[:2]: span[2] for span in spans}
-    repeats = _keep_first_chains(spans, chain_of) if len(chain_of) < len(spans) else []
-    mentions = tuple(sorted(map(Mention._make, chain_of), key=mention_order))
-    chains = number_chains(map(chain_of.get, mentions)) if chained else None
+    firsts, lasts = _ends(spans)
+    too_deep = (np.sort(firsts)[MAX_NESTING:] <= np.sort(lasts)[:-MAX_NESTING]).any()
+    check_limits(place, tokens=length, mentions=len(spans), nesting=MAX_NESTING + int(too_deep))
+    # Equal for equal spans, and ascending in `mention_order`.
+    _, order = np.unique(firsts * length - lasts, return_index=True)
+    mentions = _mentions(firsts[order].tolist(), lasts[order].tolist())
+    if len(order) < len(spans):
+        chain_of, repeats = _first_chains(spans)
+        ids = [chain_of[mention] for mention in mentions]
+    else:
+        ids, repeats = [spans[index][2] for index in order.tolist()], []
+    chains = number_chains(ids) if chained else None
     document = Document(name, text, mentions, chains, **details)
     if repeats:
         example = min(repeats)
@@ -136,24 +147,24 @@ def build_document(
     return document
 
 
-def _keep_first_chains(
-    spans: Sequence[Span], chain_of: dict[tuple[int, int], Hashable]
-) -> list[Mention]:
-    """Put each span in the earliest of its chains, and return the copies that are left over."""
+def _ends(spans: Sequence[Span]) -> list[np.ndarray]:
+    return [np.fromiter(map(itemgetter(end), spans), np.int64, len(spans)) for end in (0, 1)]
+
+
+def _mentions(firsts: list[int], lasts: list[int]) -> tuple[Mention, ...]:
+    return tuple(map(tuple.__new__, repeat(Mention), zip(firsts, lasts, strict=True)))
+
+
+def _first_chains(spans: Sequence[Span]) -> tuple[dict[tuple[int, int], Hashable], list[Mention]]:
+    """Return the earliest chain of each span, and the copies that are left over."""
     # On one token the reference scorer meets one-token mentions first.
     rank: dict[Hashable, int] = {}
     for *_, chain in sorted(spans, key=lambda span: (span[0], span[1] > span[0])):
         rank.setdefault(chain, len(rank))
-    chain_of.clear()
+    chain_of: dict[tuple[int, int], Hashable] = {}
     repeats = []
     for first, last, chain in sorted(spans, key=lambda span: rank[span[2]]):
         if (first, last) in chain_of:
             repeats.append(Mention(first, last))
         chain_of.setdefault((first, last), chain)
-    return repeats
-
-
-def _nesting_past_limit(spans: Sequence[Span]) -> int:
-    """Return a depth above the limit if some token is in that many mentions, and else 0."""
-    firsts, lasts = sorted([span[0] for span in spans]), sorted([span[1] for span in spans])
-    return (MAX_NESTING + 1) * any(map(le, firsts[MAX_NESTING:], lasts))
+    return chain_of, repeats

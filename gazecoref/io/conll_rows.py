@@ -1,0 +1,152 @@
+"""The rows of a CoNLL-2012 document, taken a column at a time."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from gazecoref.document import MAX_MENTIONS, MAX_TOKENS, list_forms
+from gazecoref.errors import InputError
+from gazecoref.io.cells import Cells
+from gazecoref.io.spans import (
+    Bracket,
+    check_items,
+    check_limits,
+    split_lines,
+)
+
+UNKNOWN_WORD = "_"
+ROW = re.compile(r"^[ \t\ufeff]*[^#\s\ufeff].*", re.MULTILINE)
+_HASH_AS_WORD = re.compile(r"\s*#\S*\s+(?:[-_]|\(\d[\d()|]*|\d+\)[\d()|]*)\s*")
+_BRACKET = re.compile(r"\((\w+)(\)?)|(\w+)\)|([^|])")
+_ANY_BRACKET = re.compile(r"\(\w|\w\)")
+BLANK = {"-": "", "_": ""}
+_ONTONOTES_COLUMNS = 12
+_MOST_BRACKETS = 2 * MAX_MENTIONS + 1  # So many in one cell break a limit, whatever follows.
+_BOM = "\ufeff"
+
+
+class Rows:
+    """A document's lines that hold a token. Those that spaces alone split wrongly are mended."""
+
+    def __init__(self, text: str, first_line: int, source: str, place: str) -> None:
+        self._source, self._first_line = source, first_line
+        check_items(place, line_count := text.count("\n"), "lines")
+        if line_count > MAX_TOKENS:  # Refused before the cells take up memory.
+            check_limits(place, tokens=sum(1 for _ in islice(ROW.finditer(text), MAX_TOKENS + 1)))
+        self._cells = cells = Cells("\n".join(split_lines(text, place)) if _BOM in text else text)
+        lines = np.flatnonzero(cells.counts)
+        is_comment = cells.starts_with(cells.first[lines], "#")
+        is_comment[is_comment] = [_is_comment(cells.line(at)) for at in lines[is_comment]]
+        self._lines = lines[~is_comment]
+        check_limits(place, tokens=len(self._lines))
+        self._first, self._counts = cells.first[self._lines], cells.counts[self._lines]
+        self._mended = dict(self._uneven_rows())
+        self._widths = self._counts.copy()
+        self._widths[list(self._mended)] = list(map(len, self._mended.values()))
+        narrowest = int(self._widths.min(initial=_ONTONOTES_COLUMNS))
+        self.word_column = _word_column(narrowest)
+        self.is_annotated = narrowest == _ONTONOTES_COLUMNS
+
+    def _uneven_rows(self) -> Iterator[tuple[int, list[str]]]:
+        # OntoNotes' rows have a column for each predicate of their sentence.
+        counts = np.minimum(self._counts, _ONTONOTES_COLUMNS)
+        changes = [*(np.flatnonzero(counts[1:] != counts[:-1]) + 1).tolist(), len(counts)]
+        row = width = 0
+        while row < len(counts):
+            if counts[row] == min(width, _ONTONOTES_COLUMNS):
+                row = changes[bisect_right(changes, row)]
+                continue
+            cells = _uneven_cells(line := self._cells.line(self._lines[row]), width)
+            if len(cells) < 2 or (width and _word_column(len(cells)) != _word_column(width)):
+                raise self._error(
+                    row,
+                    f"has {len(cells)} column(s), which does not fit the format or the rows above. "
+                    "Give each row all columns, with - in empty ones",
+                )
+            if cells != line.split():
+                yield row, cells
+            row, width = row + 1, len(cells)
+
+    def column(self, column: int) -> str:
+        """Return a column's cells, each followed by a line end."""
+        listing = self._cells.listing(self._first + np.minimum(column, self._counts - 1))
+        if not self._mended:
+            return listing
+        texts = listing.split()
+        for row, cells in self._mended.items():
+            texts[row] = cells[column]
+        return list_forms(texts)
+
+    def breaks(self) -> np.ndarray:
+        """Return whether an empty line follows each row but the last."""
+        empty_before = np.cumsum(self._cells.counts == 0)[self._lines]
+        return empty_before[1:] > empty_before[:-1]
+
+    def brackets(self) -> Iterable[tuple[Iterable[Bracket], int, int, int]]:
+        """Return the rows that have chains, as `pair_brackets` takes them."""
+        last = self._first + self._counts - 1
+        is_marked = ~(self._cells.equals(last, "-") | self._cells.equals(last, "_"))
+        is_marked[list(self._mended)] = True
+        rows = np.flatnonzero(is_marked)
+        texts = self._cells.listing(last[rows]).split()
+        tokens, lines = rows.tolist(), self._lines[rows]
+        for row, cells in self._mended.items():
+            texts[bisect_left(tokens, row)] = cells[-1]
+        may_end_empty = self._cells.ends_in(lines, "\t") & (
+            self._widths[rows] >= _ONTONOTES_COLUMNS
+        )
+        for at in np.flatnonzero(may_end_empty).tolist():
+            if _ends_empty(self._cells.line(lines[at]), texts[at]):
+                texts[at] = "-"
+        brackets: list[Any] = list(map(_brackets, texts))
+        if None in brackets:
+            raise self._error(
+                tokens[at := brackets.index(None)],
+                f"the last column is {texts[at][:40]!r}. It must hold the chains, as (3, 3) or "
+                "(3), or - for none",
+            )
+        return zip(brackets, tokens, tokens, (lines + self._first_line).tolist(), strict=True)
+
+    def _error(self, row: int, cause: str) -> InputError:
+        return InputError(f"{self._source}, line {self._first_line + self._lines[row]}: {cause}.")
+
+
+def _is_comment(line: str) -> bool:
+    return line.lstrip()[:1] == "#" and not _HASH_AS_WORD.fullmatch(line)
+
+
+def _uneven_cells(line: str, width: int) -> list[str]:
+    """Split a row whose cells may be empty or hold a space, below rows of `width` columns."""
+    cells = line.split()
+    ends_empty = _ends_empty(line, cells[-1])
+    if line.count("\t") + 1 == width and (ends_empty or line[-1] != "\t"):
+        return [cell.strip() or UNKNOWN_WORD for cell in line.split("\t")]
+    if len(cells) < 3 and "\t\t" in line.strip():
+        cells.insert(1, UNKNOWN_WORD)
+    return [*cells, "-"] if ends_empty and cells[-1] not in BLANK else cells
+
+
+def _ends_empty(line: str, last_cell: str) -> bool:
+    """Whether a tab at the end starts an empty column of chains, and is not just left over."""
+    return line[-1] == "\t" and ("*" in last_cell or not _ANY_BRACKET.search(last_cell))
+
+
+@lru_cache(maxsize=1 << 14)
+def _brackets(cell: str) -> tuple[Bracket, ...] | None:
+    """Return None for a cell that holds something else."""
+    brackets = []
+    for bracket in islice(_BRACKET.finditer(cell), _MOST_BRACKETS):
+        opening, closed, closing, stray = bracket.groups()
+        if stray:
+            return () if cell in BLANK else None
+        brackets.append((opening or closing, bool(opening), bool(closed or closing)))
+    return tuple(brackets)
+
+
+def _word_column(width: int) -> int:
+    return min(width - 2, 3)
