@@ -27,6 +27,6 @@ from .study.result import StudyResult as StudyResult
 from .study.running import check as check
 from .study.running import profile as profile
 from .study.running import run as run
-from .study.study_file import init as init
+from .study.template import init as init
 
 __version__: str

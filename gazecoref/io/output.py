@@ -4,14 +4,14 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
+from typing import TYPE_CHECKING
 
 from gazecoref.errors import InputError
 from gazecoref.io.source import StrPath
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
 
 # Text that already starts with apostrophes gets one more, so that the guard can be undone.
 _FORMULA = r"^'*[=+\-@\t\r]"
@@ -52,11 +52,14 @@ def write_text(text: str, path: StrPath) -> None:
         scratch.write_text(text, encoding="utf-8", newline="\n")
 
 
-def write_csv(table: pd.DataFrame, path: StrPath) -> None:
+def write_csv(table: "pd.DataFrame", path: StrPath) -> None:
     """Write UTF-8 CSV: text in quotes, `NA` for missing, flags as 0 and 1, no index.
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe.
     """
+    import pyarrow as pa
+    import pyarrow.csv
+
     names = as_text(pa.array([str(name) for name in table.columns], pa.string())).to_pylist()
     cells = pa.table([_cells(column) for _, column in table.items()], names=names)
     plain_names = all(name.isidentifier() for name in names)
@@ -67,7 +70,10 @@ def write_csv(table: pd.DataFrame, path: StrPath) -> None:
         pyarrow.csv.write_csv(cells, scratch, options)
 
 
-def _cells(column: pd.Series) -> pa.ChunkedArray:
+def _cells(column: "pd.Series") -> "pa.ChunkedArray":
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
     values = pa.table({"values": pa.array(column, from_pandas=True)})[0]
     if pa.types.is_dictionary(values.type):
         values = values.cast(values.type.value_type)
@@ -80,8 +86,10 @@ def _cells(column: pd.Series) -> pa.ChunkedArray:
     return values
 
 
-def as_text(text: pa.Array) -> pa.Array:
+def as_text(text: "pa.Array") -> "pa.Array":
     """Put an apostrophe before whatever a spreadsheet would run as a formula."""
+    import pyarrow.compute as pc
+
     is_formula = pc.and_not(
         pc.match_substring_regex(text, _FORMULA), pc.match_substring_regex(text, _NUMBER)
     )

@@ -13,16 +13,14 @@ from pydantic_core import ErrorDetails
 
 from gazecoref.document import Document
 from gazecoref.errors import InputError
-from gazecoref.io.output import write_text
 from gazecoref.io.source import StrPath, read_text
 from gazecoref.io.texts import read_documents, text_files
 from gazecoref.io.wildcards import spellings
 from gazecoref.study.finding_files import matching_paths
 from gazecoref.study.settings import COLUMN_KEYS, StudySettings
+from gazecoref.study.template import STUDY_FILE
 
-STUDY_FILE = "study.toml"
 MAX_STUDY_BYTES = 1 << 20
-_TEMPLATE = Path(__file__).with_name("template.toml")
 
 
 @dataclass(frozen=True)
@@ -54,17 +52,6 @@ class Study:
             )
         documents = read_documents(self.text_files(), gold=True)
         return [replace(d, name=unicodedata.normalize("NFC", d.name)) for d in documents]
-
-
-def init(folder: StrPath) -> Path:
-    """Write a commented `study.toml` into a folder, with folders for its texts and recordings."""
-    file = Path(folder, STUDY_FILE)
-    if file.exists():
-        raise InputError(f"{file}: exists already. Edit it, or name another folder.")
-    write_text(_TEMPLATE.read_text(encoding="utf-8"), file)
-    for name in ("texts", "recordings"):
-        Path(folder, name).mkdir(exist_ok=True)
-    return file
 
 
 def load_study(study: StrPath) -> Study:

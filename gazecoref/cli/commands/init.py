@@ -15,6 +15,6 @@ def command(folder: Path) -> None:
     Example:
       gazecoref init my-study
     """
-    from gazecoref.study.study_file import init
+    from gazecoref.study.template import init
 
     note(f"Wrote {init(folder)}. Add texts and recordings, then run `gazecoref check`.")
