@@ -205,7 +205,8 @@ def _in_pixels(units: pd.Series) -> bool:
 
 
 def _of_eye(table: pd.DataFrame, eye: str) -> pd.DataFrame:
-    return table[table["eye"] == eye]
+    is_own = table["eye"].array == eye
+    return table if is_own.all() else table[is_own]
 
 
 def _share(part: ArrayLike, whole: ArrayLike) -> Floats:

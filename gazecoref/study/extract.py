@@ -24,7 +24,7 @@ FIXATION_COLUMNS: dict[str, tuple[type, Any]] = {
     **dict.fromkeys(("line", "raw_line", "word"), (np.int32, 0)),
     "near_blink": (np.float32, np.nan),
 }
-ANNOTATION_COLUMNS = {
+ANNOTATION_COLUMNS: dict[str, Any] = {
     "trial_key": np.int32,
     "time": np.float64,
     "mention": np.int64,
@@ -56,6 +56,7 @@ class Extract:
     fixations: pd.DataFrame = field(default_factory=pd.DataFrame)
     annotations: pd.DataFrame = field(default_factory=pd.DataFrame)
     words: pd.DataFrame = field(default_factory=pd.DataFrame)  # The boxes of each `layout`.
+    layout_hashes: list[str] = field(default_factory=list)
     labels: pd.DataFrame = field(default_factory=pd.DataFrame)  # What a table calls its words.
     faults: list[Fault] = field(default_factory=list)
     matched: list[str] = field(default_factory=list)  # The patterns that found a message.
@@ -83,4 +84,7 @@ def fixation_columns(size: int, known: Mapping[str, Any]) -> Columns:
 
 
 def annotation_table(rows: list[tuple[int, float, int, str]]) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=list(ANNOTATION_COLUMNS)).astype(ANNOTATION_COLUMNS)
+    kinds = enumerate(ANNOTATION_COLUMNS.items())
+    return pd.DataFrame(
+        {name: pd.Series([row[at] for row in rows], dtype=kind) for at, (name, kind) in kinds}
+    )

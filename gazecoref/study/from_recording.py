@@ -57,6 +57,7 @@ def extract_recording(source: Source, faults: Faults) -> Extract:
     layouts = Layouts(source, faults)
     layout, unsure = np.full(len(found), NO_LAYOUT), np.zeros(len(found), bool)
     by_trial = [Faults() for _ in marks]
+    not_in_pixels = recording.blocks[recording.blocks["event_units"].isin(["href", "raw"])]
     for key, mark in enumerate(marks):
         rows = slice(bounds[key], bounds[key + 1])
         if rows.start == rows.stop:
@@ -66,7 +67,7 @@ def extract_recording(source: Source, faults: Faults) -> Extract:
             shown = np.searchsorted(turned, fixations["start"][rows], side="right")
             fixations["page"][rows] = np.append(1, pages)[shown]
         with by_trial[key].gathering():
-            _refuse_other_units(recording.blocks, start[key], end[key])
+            _refuse_other_units(not_in_pixels, start[key], end[key])
             layout[key] = layouts.of_trial(mark.document, participant, mark.area_texts)
             if layout[key] != NO_LAYOUT:
                 unsure[key] = layouts.place(
@@ -110,6 +111,7 @@ def extract_recording(source: Source, faults: Faults) -> Extract:
         fixations=pd.DataFrame(fixations, copy=False),
         annotations=annotation_table(events),
         words=layouts.table(),
+        layout_hashes=layouts.hashes(),
         matched=sorted(reader.matched),
         examples=reader.examples(),
         area_messages=list(layouts.file_messages),
@@ -186,11 +188,10 @@ def _refuse_restarted_clock(
 
 
 def _refuse_other_units(blocks: pd.DataFrame, start: float, end: float) -> None:
-    units = blocks["event_units"].to_numpy()
-    overlap = (blocks["start"].to_numpy() < end) & (blocks["end"].to_numpy() > start)
-    if other := {"href", "raw"} & set(units[overlap]):
+    if len(blocks) and len(own := blocks[(blocks["start"] < end) & (blocks["end"] > start)]):
+        units = own["event_units"].iloc[0].upper()
         raise InputError(
-            f"its positions are {other.pop().upper()} units, not screen pixels, and cannot be put "
+            f"its positions are {units} units, not screen pixels, and cannot be put "
             "on words. Use the EDF file, or convert it again with gaze positions."
         )
 

@@ -89,6 +89,7 @@ def extract_table(source: Source, faults: Faults) -> Extract:
         fixations=pd.DataFrame(fixations, copy=False),
         annotations=annotation_table([]),
         words=layouts.table(),
+        layout_hashes=layouts.hashes(),
         labels=labels,
     )
 

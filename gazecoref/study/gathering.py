@@ -1,9 +1,9 @@
 """Joins the files' extracts into one table of trials and batches of cleaned fixations."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,6 @@ import pandas as pd
 
 from gazecoref.gaze.cleaning import CleaningSettings, clean
 from gazecoref.gaze.quality import fixation_quality
-from gazecoref.study.cache import table_hash
 from gazecoref.study.extract import NO_LAYOUT, Extract, Source
 from gazecoref.study.faults import Faults, some
 
@@ -82,16 +81,17 @@ def _identity(extract: Extract) -> tuple[object, ...]:
     trials = extract.trials
     if "has_words" in trials:
         return (extract.sha256,)
-    facts = trials[["participant", "document"]].fillna("").map(str.casefold).to_numpy().ravel()
-    dates = trials["date"].iloc[:1].fillna("")
-    return (*facts, *dates, *np.floor(trials["start"]), *np.floor(trials["end"]))
+    names = [*trials["participant"].fillna("").tolist(), *trials["document"].fillna("").tolist()]
+    times = np.floor(np.append(trials["start"], trials["end"]))
+    return (*map(str.casefold, names), trials["date"].fillna("").iloc[0], times.tobytes())
 
 
 def _gaze_hash(extract: Extract) -> str:
     """Tell a recording's copy under another name, also through the rounding of an ASC file."""
     if "has_words" in extract.trials or extract.fixations.empty:
         return extract.sha256
-    return table_hash(np.floor(extract.fixations[["start"]]).assign(word=extract.fixations["word"]))
+    start, word = (extract.fixations[name].to_numpy() for name in ("start", "word"))
+    return hashlib.sha256(np.floor(start).tobytes() + word.tobytes()).hexdigest()
 
 
 class _Gatherer:
@@ -102,10 +102,10 @@ class _Gatherer:
         self._waiting: list[Extract] = []
         self._waiting_fixations = 0
         self._trial_count = 0
-        self._layout_of: dict[bytes, int] = {}
+        self._layout_of: dict[str, int] = {}
 
     def add(self, extract: Extract) -> None:
-        numbers = np.array([*self._layout_numbers(extract.words), NO_LAYOUT])
+        numbers = np.array([*self._layout_numbers(extract), NO_LAYOUT])
         extract.trials["layout"] = numbers[extract.trials["layout"].to_numpy()]
         # macOS decomposes the accents in file names, and a name typed elsewhere must still match.
         for table in (extract.trials, extract.labels):
@@ -121,20 +121,15 @@ class _Gatherer:
         if self._waiting_fixations >= BATCH_FIXATIONS:
             self._close_batch()
 
-    def _layout_numbers(self, words: pd.DataFrame) -> list[int]:
+    def _layout_numbers(self, extract: Extract) -> list[int]:
         """Number a file's layouts through the study: most participants saw the same ones."""
-        if words.empty:
-            return []
-        layout = words.pop("layout").to_numpy()
-        rows = pd.util.hash_pandas_object(words, index=False).to_numpy()
-        numbers = []
-        for first, stop in pairwise(np.searchsorted(layout, np.arange(layout[-1] + 2))):
-            numbers.append(
-                self._layout_of.setdefault(rows[first:stop].tobytes(), len(self._layout_of))
-            )
-            if numbers[-1] == len(self.whole.layouts):
-                self.whole.layouts.append(words.iloc[first:stop].reset_index(drop=True).copy())
-        return numbers
+        for layout, content in enumerate(extract.layout_hashes):
+            if content not in self._layout_of:
+                self._layout_of[content] = len(self._layout_of)
+                words = extract.words[extract.words["layout"] == layout].drop(columns="layout")
+                self.whole.layouts.append(words.reset_index(drop=True).copy())
+        extract.words = pd.DataFrame()
+        return [self._layout_of[content] for content in extract.layout_hashes]
 
     def _close_batch(self) -> None:
         extracts, self._waiting, self._waiting_fixations = self._waiting, [], 0

@@ -14,7 +14,7 @@ from gazecoref.errors import InputError, InputWarning
 from gazecoref.gaze.boxes import arrange
 from gazecoref.gaze.placing import Layout, place, prepare_layout
 from gazecoref.io.interest_areas import areas_in_messages
-from gazecoref.study.cache import file_hash
+from gazecoref.study.cache import file_hash, table_hash
 from gazecoref.study.extract import NO_LAYOUT, Columns, Source
 from gazecoref.study.faults import Faults
 
@@ -26,6 +26,7 @@ _REMEMBERED_LAYOUTS = 1000
 class _Arranged(NamedTuple):
     boxes: pd.DataFrame
     words: pd.DataFrame
+    words_hash: str
     pages: Layout
     doubts: list[str]
 
@@ -43,7 +44,8 @@ def _arranged(areas: pd.DataFrame, *, as_given: bool) -> _Arranged:
         boxes = arrange(areas, as_given=as_given)
         pages = prepare_layout(boxes)
     doubts = [str(warning.message) for warning in caught]
-    return _remember(content, _Arranged(boxes, boxes[_WORD_COLUMNS], pages, doubts))
+    words = boxes[_WORD_COLUMNS]
+    return _remember(content, _Arranged(boxes, words, table_hash(words), pages, doubts))
 
 
 def _remember(content: Hashable, arranged: _Arranged) -> _Arranged:
@@ -157,6 +159,10 @@ class Layouts:
         x, duration, page = (fixations[name][rows] for name in ("x", "duration", "page"))
         placed = place(x, middle, duration, page, arranged.pages, correct_drift=False)
         fixations["character"][rows] = np.where(placed.word == word, placed.character, np.nan)
+
+    def hashes(self) -> list[str]:
+        """Return a hash of each layout's words."""
+        return [arranged.words_hash for arranged in self._used]
 
     def table(self) -> pd.DataFrame:
         """Return the words of all layouts, each with its `layout`."""
