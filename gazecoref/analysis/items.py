@@ -15,6 +15,7 @@ from gazecoref.errors import InputError
 from gazecoref.io import tables
 from gazecoref.io.bracketed import parse_bracketed
 from gazecoref.io.source import StrPath
+from gazecoref.io.spans import warn
 from gazecoref.io.texts import read_documents
 
 SHIPPED = Path(__file__).with_name("item_sets") / "preferences.csv"
@@ -74,7 +75,22 @@ def read_items(path: StrPath) -> list[Item]:
         keys, roles = (row.design, row.item, row.condition), (row.subject, row.object)
         pronoun, ambiguous = row.target or marked[-1], _FLAGS[row.ambiguous.lower()]
         items.append(Item(place, *keys, document, pronoun, *roles, ambiguous, row.time))
+    if split := [item.place for item in items if _splits_a_referent(item.document)]:
+        warn(
+            f"{split[0]}: two mentions read the same but share no id, so they compete as two "
+            f"referents ({len(split):,} such rows). Give ids to all of a row's mentions or to none."
+        )
     return items
+
+
+def _splits_a_referent(document: Document) -> bool:
+    pronouns = pronoun_mentions(document)
+    chains = {
+        (document.span_text(document.mentions[number - 1]).casefold(), chain)
+        for number, chain in enumerate(document.chains or (), 1)
+        if number not in pronouns
+    }
+    return len(chains) > len({text for text, _ in chains})
 
 
 def parsed_items(path: StrPath | None) -> list[Item]:

@@ -9,6 +9,7 @@ from gazecoref.analysis.reading_times import REGIONS, TIMES, Measure, cost_effec
 from gazecoref.analysis.time_tables import read_time_table
 from gazecoref.coref.inputs import Texts, input_files, read_texts
 from gazecoref.coref.lexicon import Lexicon
+from gazecoref.coref.pronouns.candidates import CandidateSet
 from gazecoref.coref.pronouns.models import DEFAULT_MODEL, Model
 from gazecoref.coref.pronouns.tables import check_outputs, pronouns
 from gazecoref.errors import InputError
@@ -21,7 +22,14 @@ from gazecoref.study.results_folder import result_files
 from gazecoref.study.running import DEFAULT_FOLDER, SOURCE_NOTES
 
 STUDY_MEASURES = ("gaze_duration", "go_past", "total_time", "regression_out", "regressions")
-_TEXT_COLUMNS = {"participant", "document", "label", "text", "pronoun", "status", "source", "model"}
+_TEXT_COLUMNS = {
+    *("participant", "document", "label", "text", "pronoun", "status", "source", "model"),
+    *("candidates", "pooling"),
+}
+_KINDS_OF_COST = {
+    "candidates": "Give --texts and --candidates marked or all.",
+    "pooling": "Give chains to all of them, or to none.",
+}
 _MENTION = ["document", "mention"]
 
 
@@ -33,6 +41,7 @@ def reading_times(
     measures: Sequence[str] = (),
     out: StrPath | None = None,
     lexicon: Lexicon | StrPath | None = None,
+    candidates: CandidateSet = "auto",
 ) -> pd.DataFrame:
     """Test whether entropy and surprisal explain reading at a pronoun and after it.
 
@@ -43,14 +52,18 @@ def reading_times(
     if not isinstance(source, StudyResult) and not Path(source).exists():
         raise InputError(f"{source}: does not exist. Name a study's results or a table of times.")
     is_study = isinstance(source, StudyResult) or Path(source).is_dir()
-    if texts is None and not (is_study and model is None and lexicon is None):
+    if texts is None and not (
+        is_study and model is None and lexicon is None and candidates == "auto"
+    ):
         raise InputError("Costs can only be computed from the texts. Name them with --texts.")
     found = [] if texts is None else read_texts(texts, gold=True)
     documents = [text.document for text in found]
     results = _Results(source) if is_study else None
     inputs = [*input_files(found, source, model, lexicon), *(results.files if results else ())]
     check_outputs([] if out is None else [out], inputs)
-    costs = pronouns(documents, model or DEFAULT_MODEL, lexicon=lexicon) if found else None
+    costs = None
+    if found:
+        costs = pronouns(documents, model or DEFAULT_MODEL, lexicon=lexicon, candidates=candidates)
     if results is not None:
         table = _of_study(results, costs, measures or STUDY_MEASURES)
     else:
@@ -70,6 +83,9 @@ def _effects(costs: pd.DataFrame, words: pd.DataFrame, measures: list[Measure]) 
         raise InputError(
             "No pronoun in the texts that were read has a cost. Mark he, she and it as mentions."
         )
+    for column, advice in _KINDS_OF_COST.items():
+        if costs[column].nunique() > 1:
+            warn(f"The documents differ in `{column}`, so their costs are not alike. {advice}")
     table = cost_effects(costs, words, measures)
     table.insert(0, "model", costs["model"].iloc[0])
     return table
@@ -112,7 +128,8 @@ class _Results:
 
 def _of_study(results: _Results, costs: pd.DataFrame | None, names: Sequence[str]) -> pd.DataFrame:
     if costs is None:
-        costs = results.read("pronouns", *_MENTION, "pronoun", "entropy", "surprisal", "model")
+        columns = ["pronoun", "entropy", "surprisal", "model", *_KINDS_OF_COST]
+        costs = results.read("pronouns", *_MENTION, *columns)
     mentions = results.read("mentions", *_MENTION, "first_word", "text").drop_duplicates()
     mentions = mentions.rename(columns={"first_word": "word"})
     keys = ["participant", "document", "word"]

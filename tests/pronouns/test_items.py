@@ -9,7 +9,7 @@ import gazecoref
 from gazecoref.analysis.item_statistics import by_item_anova, mean_cost
 from gazecoref.analysis.items import SHIPPED, parsed_items, read_items
 from gazecoref.coref import parsing
-from gazecoref.errors import InputError
+from gazecoref.errors import InputError, InputWarning
 from gazecoref.plot.pronouns import cost_by_ambiguity, cost_by_assignment
 from tests.support import FIXTURES, cli
 
@@ -87,6 +87,13 @@ def test_the_call_writes_what_the_command_writes(tmp_path):
     assert {"items.csv", "anovas.csv", "figure2.png", "figure3.png"} <= set(by_api)
     with pytest.raises(InputError, match="is a file"):
         gazecoref.run_items(ITEMS, out=tmp_path / "api" / "items.csv")
+
+
+def test_a_name_that_is_repeated_without_an_id_is_reported(tmp_path):
+    text = "[John]1 met [Paul]. [John]1 thanked [Paul] and [he]1 left."
+    (tmp_path / "items.csv").write_text(f"item,condition,text\n1,a,{text}\n", encoding="utf-8")
+    with pytest.warns(InputWarning, match="line 2: two mentions read the same"):
+        read_items(tmp_path / "items.csv")
 
 
 def test_ids_do_not_change_an_items_candidates(tmp_path):

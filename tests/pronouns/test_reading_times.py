@@ -151,6 +151,17 @@ def test_a_table_of_the_pronouns_alone_can_control_for_their_surprisal(times, tm
     assert found.loc["pronoun", "status"] == "ok"
 
 
+def test_costs_of_different_kinds_are_not_mixed_silently(times, tmp_path):
+    first, *others = demo_documents()
+    texts = [first.with_chains(range(len(first.mentions))), *others]
+    times.to_csv(path := tmp_path / "times.csv", index=False)
+    with pytest.warns(InputWarning, match="differ in `candidates`"):
+        gazecoref.reading_times(path, texts)
+    with pytest.warns(InputWarning) as caught:
+        gazecoref.reading_times(path, [first.with_chains(None), *others], candidates="marked")
+    assert ["`pooling`" in str(warning.message) for warning in caught] == [True]
+
+
 def test_zeros_and_unknown_documents_are_counted(times, tmp_path):
     table = times.assign(time=times["time"] * (times["participant"] > 0))
     with pytest.warns(InputWarning, match="1 document.*'filler'"):

@@ -48,10 +48,8 @@ def command(
         f"Wrote {out}. Pronouns: {len(table):,}; unresolved, and so without a cost: "
         f"{(~table['resolved']).sum():,}; left out, as they are no mention: {found.unmarked:,}."
     )
-    kinds = table.drop_duplicates("document")["candidates"]
-    note(
-        f"Unmarked noun phrases were candidates in {(kinds == 'all').sum():,} of "
-        f"{len(kinds):,} documents with a pronoun."
-    )
+    if len(kinds := table.drop_duplicates("document")["candidates"]):
+        added = f"{(kinds == 'all').sum():,} of {len(kinds):,}"
+        note(f"Unmarked noun phrases were candidates in {added} documents with a pronoun.")
     if (table["pooling"] == "model").any():
         note("Without gold chains the model pools by its own, and gives no surprisal.")

@@ -1,6 +1,7 @@
 """`gazecoref reading-times`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -25,6 +26,7 @@ _SHOWN += ["effect", "low", "high", "p", "p_holm", "gain", "status"]
 )
 @click.option("--out", type=PATH, metavar="FILE.csv", help="Also write the table.")
 @options.lexicon
+@options.candidates
 def command(
     source: Path,
     texts: tuple[Path, ...],
@@ -32,6 +34,7 @@ def command(
     measures: tuple[str, ...],
     out: Path | None,
     lexicon: Path | None,
+    candidates: Any,
 ) -> None:
     """Test whether pronouns' costs explain reading times and regressions.
 
@@ -45,7 +48,15 @@ def command(
     from gazecoref.study.pronoun_costs import reading_times
     from gazecoref.study.running import SOURCE_NOTES
 
-    table = reading_times(source, texts or None, model, measures=measures, out=out, lexicon=lexicon)
+    table = reading_times(
+        source,
+        texts or None,
+        model,
+        measures=measures,
+        out=out,
+        lexicon=lexicon,
+        candidates=candidates,
+    )
     title = f"Effect of one bit of cost ({table['model'].iloc[0]}), with its 95% interval"
     print_table(table[_SHOWN], title, decimals=4)
     if "source" in table and (warning := SOURCE_NOTES.get(table["source"].iloc[0])):
