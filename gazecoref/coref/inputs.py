@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from gazecoref.coref.lexicon import GENDERS, Lexicon, plain, read_lexicon
+from gazecoref.coref.lexicon import GENDERS, Lexicon, entry_key, read_lexicon
 from gazecoref.document import Document
 from gazecoref.errors import InputError
 from gazecoref.io.source import StrPath
@@ -48,4 +48,4 @@ def lexicon_of(lexicon: Lexicon | StrPath | None) -> Lexicon | None:
     for word, gender in entries.items():
         if gender not in GENDERS:
             raise InputError(f"{word!r} has the gender {gender!r}. Use {', '.join(GENDERS)}.")
-    return {plain(word): gender for word, gender in entries.items()}
+    return {entry_key(word): gender for word, gender in entries.items()}

@@ -1,8 +1,10 @@
 """What English words tell about their referent: gender, and a coarse class."""
 
+import unicodedata
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from gazecoref.errors import InputError
 from gazecoref.io.source import StrPath
 
 # A user's entries: a word in lower case, and one of GENDERS. They overrule the lists below.
@@ -23,6 +25,11 @@ class Pronoun(NamedTuple):
 def plain(word: str) -> str:
     """Return a word as the lists hold it: `mr` for `Mr.`."""
     return word.lower().rstrip(".") or word
+
+
+def entry_key(entry: str) -> str:
+    """Return a user's word or name as it is looked up: `st john` for `St. John`."""
+    return " ".join(map(plain, unicodedata.normalize("NFC", entry).split()))
 
 
 def _by_word(lists: Mapping[str, str]) -> dict[str, str]:
@@ -118,8 +125,10 @@ def read_lexicon(path: StrPath) -> dict[str, str]:
     from gazecoref.io import tables
 
     table = tables.read_table(path, required=["word", "gender"])
+    if table.empty:
+        raise InputError(f"{path}: has no rows below its header. Add your words.")
     entries = table.assign(
-        word=tables.texts(table, "word").map(plain),
+        word=tables.texts(table, "word").map(entry_key),
         gender=tables.texts(table, "gender").str.lower(),
     )
     complaint = f"but must be one of {', '.join(GENDERS)}."

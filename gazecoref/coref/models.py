@@ -3,7 +3,7 @@
 import os
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -218,15 +218,20 @@ def _from_file(path: StrPath) -> FeatureResolver:
             if kind == "ranker"
             else EstimatorResolver(estimator=CLASSIFIERS[kind](arrays_=arrays), **common)
         )
-        # One pair is enough to show that the parts fit together.
-        trial = Document("", (Token("it", deprel="root"),) * 2, (Mention(0, 0), Mention(1, 1)))
-        finite = [
-            np.isfinite(part).all() for part in (resolver.score_pairs(trial), *arrays.values())
-        ]
-        if not all(finite):
-            raise ValueError("it holds a value that is no number")
-    except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
+        _try_out(resolver, arrays.values())
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
         raise InputError(
             f"{path}: is damaged ({type(error).__name__}: {error}). Train or copy it again."
         ) from error
     return resolver
+
+
+def _try_out(resolver: FeatureResolver, arrays: Iterable[NDArray[Any]]) -> None:
+    """Raise an error unless a file's parts fit together. A few pairs are enough to show it."""
+    if not all(array.dtype.kind in "iuf" and np.isfinite(array).all() for array in arrays):
+        raise ValueError("it holds a value that is no number")
+    tokens = tuple(Token(form, deprel="root") for form in ("it", "she", "we", "it"))
+    trial = Document("", tokens, tuple(Mention(index, index) for index in range(len(tokens))))
+    with np.errstate(over="raise"):
+        if not resolver.encoder.templates or not np.isfinite(resolver.score_pairs(trial)).all():
+            raise ValueError("it gives no scores")

@@ -2,6 +2,7 @@
 
 import unicodedata
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,6 +47,15 @@ class PairScores:
             )
         scores[pair_index(rows["anaphor"], rows["candidate"])] = rows["score"]
         return scores
+
+    def warn_of_unused_rows(self, documents: Sequence[Document]) -> None:
+        """Warn if the table names other documents than these, as after a slip in some rows."""
+        if unused := sorted(self.documents.keys() - {_composed(d.name) for d in documents}):
+            rows = sum(len(self.documents[name]) for name in unused)
+            _warn(
+                f"{self.path}: no text is named {unused[0]!r}. Rows left out for that: {rows:,}, "
+                f"under {len(unused):,} name(s). Correct the names if they mean one of the texts."
+            )
 
 
 def read_pair_scores(

@@ -16,9 +16,11 @@ _FEWEST_DISTINCT_WORDS = 40  # A shorter text may lack them by chance.
 
 
 def warn_of_doubtful_texts(resolvers: Sequence[Resolver], documents: Sequence[Document]) -> None:
-    """Warn of documents that a resolver was fitted to, and of those that are not English."""
+    """Warn of documents that a resolver was fitted to, are not English, or miss their scores."""
     fingerprints = [fingerprint(document) for document in documents]
     for resolver in resolvers:
+        if isinstance(resolver, PairScores):
+            resolver.warn_of_unused_rows(documents)
         known = getattr(resolver, "fitted_to", ())
         fitted = [d.name for d, own in zip(documents, fingerprints, strict=True) if own in known]
         if fitted:

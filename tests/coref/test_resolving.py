@@ -6,11 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 import gazecoref
 from gazecoref import InputError, InputWarning
+from gazecoref.coref.inputs import lexicon_of
+from gazecoref.coref.mentions import describe_mentions
 from gazecoref.coref.models import MODEL_NAMES, load_model
+from gazecoref.coref.names import known_names
 from gazecoref.coref.outside import read_pair_scores
+from gazecoref.coref.parsing import ensure_parsed
 from gazecoref.coref.store import WEIGHTS, StoredModel, read_model, shipped_path, write_model
 from gazecoref.coref.thresholds import conll_score
 from gazecoref.io.conllu import write_conllu
@@ -39,6 +44,13 @@ def test_the_table():
 def test_a_lexicon_changes_the_links():
     table = gazecoref.resolve(TEXT, lexicon={"Mary": "male", "John": "female"})
     assert table["chain"].tolist() == [1, 2, 2, 1]
+
+
+@pytest.mark.parametrize("entry", ["St. Zoë", "st  zoe\u0308", " ST ZOË "])
+def test_a_lexicon_entry_may_be_a_whole_name_however_it_is_typed(entry):
+    document = parsed("St./PROPN/2/compound Zoë/PROPN/0/root", spans=[(0, 1)])
+    (mention,) = describe_mentions(document, lexicon=lexicon_of({entry: "male"}))
+    assert mention.gender == "male"
 
 
 def test_the_baseline_joins_lemmas_and_pronoun_classes():
@@ -81,6 +93,13 @@ def test_accuracy_on_ontogum_test():
     assert all(points[name] >= floor for name, floor in floors.items()), points
 
 
+@needs_shared
+@pytest.mark.parametrize("name", MODEL_NAMES)
+def test_shipped_models_know_their_training_texts(name):
+    with pytest.warns(InputWarning, match="GUM_news_imprisoned: .* was trained on this text"):
+        gazecoref.resolve(GUM / "train" / "GUM_news_imprisoned.conllu", name)
+
+
 def test_the_command_writes_a_file_per_input(tmp_path):
     write_conllu(STORIES[:2], tmp_path / "two.conllu")
     (tmp_path / "raw.txt").write_text("[Mary] met [John]. [She] thanked [him].", encoding="utf-8")
@@ -93,10 +112,41 @@ def test_the_command_writes_a_file_per_input(tmp_path):
     assert written[0].metadata["coreference"] == "predicted by the model ranker"
 
 
-def test_a_parse_without_tags_is_refused():
-    untagged = replace(TEXT, tokens=tuple(token._replace(upos="") for token in TEXT.tokens))
-    with pytest.raises(InputError, match="no UPOS tags"):
-        gazecoref.resolve(untagged)
+def test_a_parse_with_only_xpos_is_kept_and_gets_tags():
+    tokens = tuple(token._replace(upos="", lemma="") for token in TEXT.tokens)
+    (tagged,) = ensure_parsed([replace(TEXT, tokens=tokens)])
+
+    assert [t.upos for t in tagged.tokens] == ["PROPN", "VERB", "PROPN", "PRON", "VERB", "PRON"]
+    assert [(t.head, t.deprel) for t in tagged.tokens] == [(t.head, t.deprel) for t in tokens]
+    assert (tagged.tokens[1].lemma, "parser" in tagged.metadata) == ("meet", False)
+
+
+def test_another_language_is_reported():
+    german = """Die alte Bäckerin öffnete morgens ihren Laden und stellte frisches Brot ins Fenster
+        Ein Junge aus dem Nachbarhaus kam herein weil er für seine kranke Großmutter zwei Brötchen
+        kaufen wollte Sie schenkte ihm noch einen Kuchen den niemand gestern bestellt hatte"""
+    document = parsed(*(f"{word}/X/0/root" for word in german.split()), spans=[(0, 2), (5, 5)])
+    with pytest.warns(InputWarning, match="text: does not look like English"):
+        gazecoref.resolve(document)
+
+
+def test_other_name_lists_than_the_measured_ones_are_reported(monkeypatch):
+    from faker.providers.person.en_GB import Provider
+
+    assert known_names.__wrapped__().first["mary"] == "female"
+    monkeypatch.setattr(Provider, "first_names_male", [*Provider.first_names_male, "Quxbert"])
+    with pytest.warns(InputWarning, match="lists other names"):
+        known_names.__wrapped__()
+
+
+def test_what_is_no_resolver_is_refused():
+    with pytest.raises(InputError, match=r"LogisticRegression is no resolver.*gazecoref\.train"):
+        load_model(LogisticRegression())
+
+
+def test_an_unused_lexicon_is_reported():
+    with pytest.warns(InputWarning, match="baseline takes no lexicon"):
+        load_model("Baseline", lexicon={"kim": "male"})
 
 
 def test_inputs_are_never_overwritten(tmp_path):
@@ -155,9 +205,13 @@ def test_faulty_model_files_are_refused(tmp_path):
     refused("Upgrade gazecoref")
     write_model(StoredModel("pronoun", {}, {}), path)
     refused("does not build chains")
-    for weights in (np.zeros(3), good.arrays["weights"] * np.nan):
+    for weights in (np.zeros(3), *(good.arrays["weights"] * x for x in (np.nan, 1j))):
         write_model(good._replace(arrays={**good.arrays, "weights": weights}), path)
         refused("is damaged")
+    write_model(good._replace(arrays={**good.arrays, "bias": np.zeros(2)}), path)
+    refused("is damaged")
+    write_model(good._replace(settings={**good.settings, "threshold": 10**400}), path)
+    refused("is damaged")
 
 
 def scores_file(tmp_path, rows, header="document,anaphor,candidate,score"):
@@ -180,6 +234,36 @@ def test_probabilities_corefer_above_a_half(tmp_path):
         assert gazecoref.resolve(TEXT, model)["chain"].tolist() == [1, 2, 1, 3]
     lenient = read_pair_scores(scores_file(tmp_path, rows), threshold=0)
     assert gazecoref.resolve(TEXT, lenient)["chain"].tolist() == [1, 2, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("text,3,1,-0.1\ntext,3,2,-2.3", "no pair corefers"),
+        ("text,3,1,90\ntext,3,2,10", "no score is negative"),
+        ("text,3,1,1.0000001\ntext,3,2,0.1", "read as probabilities"),
+    ],
+)
+def test_scores_on_a_doubtful_scale_are_reported(tmp_path, rows, message):
+    with pytest.warns(InputWarning, match=message):
+        read_pair_scores(scores_file(tmp_path, rows))
+
+
+def test_rows_of_unknown_documents_are_counted(tmp_path):
+    path = scores_file(tmp_path, "text,3,1,2\nText,4,2,2\nText,4,1,-1")
+    with pytest.warns(InputWarning, match="no text is named 'Text'. Rows left out for that: 2"):
+        gazecoref.resolve(TEXT, path)
+
+
+def test_percentages_are_no_probabilities(tmp_path):
+    path = scores_file(tmp_path, "text,3,1,90", "document,anaphor,candidate,probability")
+    with pytest.raises(InputError, match="line 2: probability is '90', but must lie from 0 to 1"):
+        read_pair_scores(path)
+
+
+def test_a_table_of_links_under_a_decomposed_name(tmp_path):
+    path = scores_file(tmp_path, "cafe\u0301,3,1,7\ncafe\u0301,4,2,1")
+    assert gazecoref.resolve(replace(TEXT, name="café"), path)["chain"].tolist() == [1, 2, 1, 2]
 
 
 @pytest.mark.parametrize(

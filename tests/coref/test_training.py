@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
@@ -6,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 import gazecoref
 from gazecoref import InputError
 from gazecoref.coref.models import MODEL_NAMES, load_model
+from gazecoref.coref.resolver import fingerprint
 from gazecoref.coref.store import read_model
 from gazecoref.coref.thresholds import choose_threshold, conll_score
 from gazecoref.coref.variants import reparsed, with_singletons
@@ -38,6 +41,40 @@ def test_any_estimator_is_fitted_as_a_seeded_copy(estimator):
     assert conll_score(first, UNSEEN) > 90
     assert np.array_equal(first.score_pairs(UNSEEN[0]), second.score_pairs(UNSEEN[0]))
     assert not hasattr(estimator, "classes_")
+
+
+def test_an_estimator_needs_only_fit_and_predict():
+    class Mine:
+        def fit(self, features, labels):
+            self.weights = np.linalg.lstsq(features, labels)[0]
+
+        def predict(self, features):
+            return features @ self.weights
+
+    trained = gazecoref.train(STORIES, Mine(), name="least squares")
+    assert load_model(trained).name == "least squares"
+    assert conll_score(trained.model, UNSEEN) > 90
+
+
+def test_scoring_a_training_text_is_reported_under_any_name(tmp_path):
+    trained = gazecoref.train(STORIES, "naive-bayes", dev=UNSEEN[:2], out=tmp_path / "mine.npz")
+    texts = [replace(STORIES[3], name="renamed"), *UNSEEN]
+    for model in (trained, tmp_path / "mine.npz"):
+        with pytest.warns(gazecoref.InputWarning, match="renamed: the model mine .* 1 of the 6"):
+            gazecoref.resolve(texts, model)
+
+
+def test_with_folds_no_text_is_scored_by_a_model_that_saw_it():
+    texts = [*STORIES, replace(STORIES[0], name="copy")]
+    trained = gazecoref.train(texts, "naive-bayes", folds=3)
+
+    assert trained.table["fold"].tolist() == [1, 2, 3]
+    assert (trained.table["documents"] + trained.table["dev_documents"]).sum() == 2 * len(texts)
+    for text in texts:
+        scores = trained.model.score_pairs(text)
+        (own,) = [m for m in trained.model.models if np.array_equal(m.score_pairs(text), scores)]
+        assert fingerprint(text) not in own.fitted_to
+    assert len(gazecoref.resolve([*texts, UNSEEN[0]], trained)) == 22 * 16
 
 
 def test_the_seed_alone_decides_the_file(tmp_path):
@@ -87,6 +124,10 @@ def test_the_command_keeps_its_lexicon_in_the_model(tmp_path):
         (STORIES, {"model": "svm"}, "The models are svm-rbf"),
         (STORIES, {"model": "mlp", "features": "rich"}, "no feature set 'rich'"),
         (STORIES, {"model": LogisticRegression(), "out": "m.npz"}, "Only named models"),
+        (STORIES, {"model": LogisticRegression}, "cannot be trained"),
+        (STORIES, {"folds": 2, "out": "m.npz"}, "without folds"),
+        (STORIES, {"folds": 21}, "from 2 to the number of texts, 20"),
+        (STORIES, {"model": "pronoun", "folds": 2}, "cannot be trained in folds"),
         (STORIES, {"dev": STORIES[:1]}, "story0: is in both"),
         (STORIES, {"lexicon": {"kim": "f"}}, "has the gender 'f'"),
         (STORIES[:1] * 2, {}, "at least two documents"),
