@@ -1,6 +1,11 @@
 """The errors and warnings that users see."""
 
 import importlib
+import inspect
+import traceback
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import ModuleType
 
 
@@ -14,6 +19,27 @@ class InputWarning(UserWarning):
 
 class MissingExtraError(ImportError):
     """An optional dependency is needed and is not installed."""
+
+
+def warn(message: str) -> None:
+    """Give an InputWarning that points at the line from which the package was called."""
+    stack = traceback.walk_stack(inspect.currentframe())
+    modules = [frame.f_globals.get("__name__", "") for frame, _ in stack]
+    depth = max(level for level, name in enumerate(modules, 1) if name.startswith("gazecoref."))
+    warnings.warn(message, InputWarning, stacklevel=depth + 1)
+
+
+@contextmanager
+def held_warnings() -> Iterator[list[str]]:
+    """Keep a block's InputWarnings back. The list has their messages once the block has ended."""
+    messages: list[str] = []
+    with warnings.catch_warnings(record=True, action="always", category=InputWarning) as caught:
+        yield messages
+    for warning in caught:
+        if issubclass(warning.category, InputWarning):
+            messages.append(str(warning.message))
+        else:
+            warnings.warn(warning.message, stacklevel=1)
 
 
 def import_extra(module: str, *, extra: str, purpose: str) -> ModuleType:

@@ -1,7 +1,6 @@
 """The one place where a reader's arrays become a Recording, whatever the file's format."""
 
 import re
-import warnings
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from itertools import pairwise
@@ -14,7 +13,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 from gazecoref import messages as interpret
-from gazecoref.errors import InputWarning
+from gazecoref.errors import warn
 from gazecoref.io.source import decode
 from gazecoref.recording import (
     BLINK_COLUMNS,
@@ -124,7 +123,7 @@ def report_losses(losses: Sequence[str], name: str, metadata: dict[str, Any]) ->
     """Warn, and keep the warnings. Metadata gets shared, so it never names the user's folders."""
     for loss in losses:
         metadata["warnings"].append(f"{PurePath(name).name}: {loss}")
-        warnings.warn(f"{name}: {loss}", InputWarning, stacklevel=4)
+        warn(f"{name}: {loss}")
 
 
 def event_table(events: Columns, names: Sequence[str], blocks: Sequence[Block]) -> pd.DataFrame:

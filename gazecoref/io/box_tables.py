@@ -1,13 +1,12 @@
 """Tables of word boxes, and Data Viewer's interest area reports."""
 
-import warnings
 from collections.abc import Mapping
 from types import MappingProxyType
 
 import numpy as np
 import pandas as pd
 
-from gazecoref.errors import InputWarning
+from gazecoref.errors import warn
 from gazecoref.io.dataviewer import AREA_HEADINGS
 from gazecoref.io.named_columns import OTHER_PARTICIPANT_HEADINGS, read_named_columns
 from gazecoref.io.source import StrPath
@@ -91,11 +90,9 @@ def read_box_table(
         "but the word before it has no row. Number each document's words 1, 2, 3 and so on.",
     )
     if from_zero.any():
-        warnings.warn(
+        warn(
             f"{path}: its words count from 0. They were renumbered from 1, which is how any "
-            "fixation table and region must count them too.",
-            InputWarning,
-            stacklevel=2,
+            "fixation table and region must count them too."
         )
     boxes.attrs = {}
     return boxes.assign(word=expected).reset_index(drop=True)

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import warnings
 from collections.abc import Iterable
 
 import numpy as np
@@ -12,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from gazecoref.errors import InputError, InputWarning
+from gazecoref.errors import InputError, warn
 from gazecoref.io.source import StrPath
 
 Cells = tuple[list[pa.ChunkedArray], NDArray[np.int64]]
@@ -110,11 +109,7 @@ def _read_irregular(
         fault = f"{path}, line {short[0]}: has fewer cells than the header ({len(short):,} in all)."
         if len(rows) * width > 2 * len(body) + width:
             raise InputError(f"{fault} Use the header's separator in every row.")
-        warnings.warn(
-            f"{fault} The last cells are read as empty; check that the file is whole.",
-            InputWarning,
-            stacklevel=2,
-        )
+        warn(f"{fault} The last cells are read as empty; check that the file is whole.")
     columns = [
         pa.chunked_array([[row[n] if n < len(row) else "" for _, row in rows]], pa.large_string())
         for n in range(width)

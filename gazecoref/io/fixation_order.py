@@ -1,12 +1,10 @@
 """Puts a fixation table's rows in time order, or finds that they cannot be."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazecoref.errors import InputWarning
+from gazecoref.errors import warn
 from gazecoref.io.tables import numbers, refuse_rows
 
 _MAX_OVERLAPPING_SHARE = 0.25
@@ -77,11 +75,9 @@ def _warn_of_split_trials(table: pd.DataFrame, trial: NDArray[np.int64]) -> None
     )
     if resumed.size and "trial" not in table and "eye" not in table:
         row = resumed[0] + 1
-        warnings.warn(
+        warn(
             f"{table.attrs['path']}, {table.index.name} {table.index[row]}: participant "
             f"{table['participant'].iloc[row]} returns to document {table['document'].iloc[row]} "
             "after other rows. All these rows count as one reading; if there were two, add a "
-            "column `trial`.",
-            InputWarning,
-            stacklevel=2,
+            "column `trial`."
         )

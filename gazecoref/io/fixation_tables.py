@@ -1,6 +1,5 @@
 """Fixation tables from any tracker or corpus, and Data Viewer's fixation reports."""
 
-import warnings
 from collections.abc import Mapping
 from types import MappingProxyType
 
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazecoref.errors import InputError, InputWarning
+from gazecoref.errors import InputError, warn
 from gazecoref.io import dataviewer
 from gazecoref.io.fixation_order import time_order
 from gazecoref.io.named_columns import OTHER_PARTICIPANT_HEADINGS, read_named_columns
@@ -157,11 +156,9 @@ def _words(table: pd.DataFrame) -> NDArray[np.int64]:
     if is_list or dataviewer.AREA_LIST in table:
         lists = texts(table, "word" if is_list else dataviewer.AREA_LIST, allow_empty=True)
         if overlapping := lists.str.contains(",", regex=False).sum():
-            warnings.warn(
+            warn(
                 f"{table.attrs['path']}: {overlapping:,} fixations lie in several areas. They "
-                "count for the first, whereas Data Viewer's own measures count them for each.",
-                InputWarning,
-                stacklevel=3,
+                "count for the first, whereas Data Viewer's own measures count them for each."
             )
         if is_list:
             table["word"] = dataviewer.first_listed_area(lists)
@@ -221,11 +218,9 @@ def _trial_variables(table: pd.DataFrame, trial: NDArray[np.int64]) -> list[pd.S
             values = texts(table, name, allow_empty=True)
             variables.append(values.mask(values.isin(["", "."])))
         elif len(pd.unique(trial[changes])) <= len(first_row) / 2:
-            warnings.warn(
+            warn(
                 f"{table.attrs['path']}, {table.index.name} {table.index[changes[0]]}: {name} "
                 "changes within a trial, so it is left out of the trial variables. Correct the "
-                "cell or, if this is a second reading, add a column `trial`.",
-                InputWarning,
-                stacklevel=3,
+                "cell or, if this is a second reading, add a column `trial`."
             )
     return variables

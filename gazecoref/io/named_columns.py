@@ -1,11 +1,10 @@
 """Reads a table whose user may say which of its columns is which."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from gazecoref.errors import InputError, InputWarning
+from gazecoref.errors import InputError, warn
 from gazecoref.io import dataviewer
 from gazecoref.io.source import StrPath
 from gazecoref.io.tables import MissingColumnError, Spellings, read_table, texts
@@ -49,11 +48,9 @@ def read_named_columns(
     advice = f'name the column to use under [{setting}] in study.toml, as in {{}} = "HEADING".'
     if document_per_trial and "document" not in table and {"participant", "trial"} <= set(table):
         table["document"] = texts(table, "participant") + "_" + texts(table, "trial")
-        warnings.warn(
+        warn(
             f"{path}: has no column named document, so each trial counts as a document of its "
-            f"own. To compare readers of one text, {advice.format('document')}{unused}",
-            InputWarning,
-            stacklevel=3,
+            f"own. To compare readers of one text, {advice.format('document')}{unused}"
         )
     if missing := [name for name in required if name not in table]:
         raise MissingColumnError(

@@ -5,7 +5,6 @@ the recording's metadata. So files of two conversions are never read as one reco
 """
 
 import json
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gazecoref.errors import InputError, InputWarning
+from gazecoref.errors import InputError, warn
 from gazecoref.io.output import atomic_path
 from gazecoref.io.source import MAX_RECORDING_BYTES, StrPath
 from gazecoref.recording import DERIVED_TABLES, STORED_TABLES, Recording
@@ -107,7 +106,7 @@ def read_parquet(path: StrPath, *, samples: bool = True) -> Recording:
     metadata = (footer or {})["metadata"]
     metadata["screen"] = metadata.get("screen") and tuple(metadata["screen"])
     for warning in metadata.get("warnings", ()):
-        warnings.warn(warning, InputWarning, stacklevel=3)
+        warn(warning)
     return Recording(**tables, metadata=metadata)
 
 

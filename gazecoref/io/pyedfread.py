@@ -3,7 +3,6 @@
 Replace `from pyedfread import read_edf` by `from gazecoref.io.pyedfread import read_edf`.
 """
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazecoref.errors import InputWarning
+from gazecoref.errors import warn
 from gazecoref.io.edf.blocks import Block, block_numbers, find_blocks
 from gazecoref.io.edf.decoder import EdfFile, decode_edf
 from gazecoref.io.edf.layout import (
@@ -70,7 +69,7 @@ def read_edf(
     file = decode_edf(data, str(filename))
     blocks, samples, losses = find_blocks(file)
     for loss in cuts + file.losses + losses:
-        warnings.warn(f"{filename}: {loss}", InputWarning, stacklevel=2)
+        warn(f"{filename}: {loss}")
     if ignore_samples:
         samples = samples[0:0]
     columns = _sample_columns(samples, ftime)

@@ -3,7 +3,6 @@
 import os
 import shutil
 import uuid
-import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import fields
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from gazecoref.errors import InputError, InputWarning
+from gazecoref.errors import InputError, warn
 from gazecoref.io import bids
 from gazecoref.io.output import refuse_overwriting
 from gazecoref.io.recordings import TRACKER_SUFFIXES
@@ -79,7 +78,7 @@ def convert(
     if to == "bids" and summary["output"].notna().any():
         bids.describe_dataset(Path(out))
     for message in summary["message"][summary["message"] != ""]:
-        warnings.warn(message, InputWarning, stacklevel=2)
+        warn(message)
     return summary
 
 

@@ -1,7 +1,6 @@
 """The course of a session: instructions, calibration, practice, documents and breaks."""
 
 import secrets
-import warnings
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
@@ -18,7 +17,7 @@ from gazecoref.collect.program.window import Quit, Window, open_window
 from gazecoref.collect.settings import CollectSettings, StimulusSettings
 from gazecoref.collect.sheet import Sheet
 from gazecoref.collect.typesetting import Layout
-from gazecoref.errors import InputWarning
+from gazecoref.errors import warn
 
 INSTRUCTIONS = """\
 You will read short texts in which some phrases are framed. Give each framed phrase a number, \
@@ -77,11 +76,10 @@ def _fetch_missing(tracker: Tracker, journal: Journal, recordings: Path) -> None
             if not path.exists():
                 tracker.fetch(run.host_file, path)
         except TrackerError as error:
-            message = (
+            warn(
                 f"{path}: is missing and could not be fetched ({error}). The documents recorded "
                 "in it are not shown again, so put it back if there is a copy."
             )
-            warnings.warn(message, InputWarning, stacklevel=2)
 
 
 def _open_recording(

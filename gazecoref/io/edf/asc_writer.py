@@ -1,6 +1,5 @@
 """Writes an EDF file as the text that the vendor's edf2asc makes of it."""
 
-import warnings
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from operator import attrgetter, itemgetter
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazecoref import __version__
-from gazecoref.errors import InputWarning
+from gazecoref.errors import warn
 from gazecoref.io.edf.asc_events import (
     Line,
     Rank,
@@ -70,7 +69,7 @@ def write_asc(
         losses.append("HREF positions were not recorded in every block; those keep their units.")
     notes = [f"{name}: {loss}" for loss in file.losses + losses]
     for note in notes:
-        warnings.warn(note, InputWarning, stacklevel=2)
+        warn(note)
     return notes
 
 

@@ -1,0 +1,23 @@
+import warnings
+
+import pytest
+
+import gazecoref
+from gazecoref.errors import InputWarning, held_warnings, warn
+from tests.support import FIXTURES
+
+
+def test_a_warning_from_deep_in_the_package_points_at_the_users_line():
+    with pytest.warns(InputWarning) as caught:
+        gazecoref.read(FIXTURES / "asc" / "cut_off_mid_line.asc")
+
+    assert {warning.filename for warning in caught} == {__file__}
+
+
+def test_only_input_warnings_are_held_back():
+    with pytest.warns(FutureWarning) as passed_on, held_warnings() as held:
+        warn("ours")
+        warnings.warn("a library's", FutureWarning, stacklevel=1)
+
+    assert held == ["ours"]
+    assert [str(warning.message) for warning in passed_on] == ["a library's"]
