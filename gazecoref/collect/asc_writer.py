@@ -5,6 +5,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from gazecoref.arrays import Floats
+
 RATE = 500
 PERIOD = 1000 // RATE
 # Every stamp then has eight digits, for 25 hours, and every sample line one length.
@@ -20,8 +22,6 @@ _SAMPLE = np.dtype(
     ]
 )
 SAMPLE_BYTES = _SAMPLE.itemsize
-
-Floats = NDArray[np.float64]
 
 
 def header(source: str, date: str) -> str:

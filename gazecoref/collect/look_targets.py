@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from gazecoref.arrays import Integers
 from gazecoref.collect.settings import SimulationSettings
 from gazecoref.document import Document
 from gazecoref.gaze.textmap import TextMap
-
-Integers = NDArray[np.int64]
 
 
 class LookTargets:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gazecoref.arrays import Integers
 from gazecoref.collect import asc_writer as asc
 from gazecoref.collect import protocol
 from gazecoref.collect.settings import SimulationSettings
@@ -26,7 +27,6 @@ BLINK = 100
 PUPIL_AREA = 900
 TREMOR_PIXELS = 0.6
 
-Integers = NDArray[np.int64]
 # A line goes before the sample of its time; of two at one time, the one listed first.
 Lines = list[tuple[int, str]]
 

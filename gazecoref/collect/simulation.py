@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gazecoref.arrays import Integers
 from gazecoref.collect.look_targets import LookTargets
 from gazecoref.collect.settings import SimulationSettings
 from gazecoref.collect.simulated_gaze import render_trial
@@ -29,8 +30,6 @@ TYPING = 300
 # Words of this many characters are skipped at `skip_rate`; shorter ones more, longer ones less.
 TYPICAL_WORD = 5
 MAX_PAIRS = 20_000_000
-
-Integers = NDArray[np.int64]
 
 
 class Scanpaths(NamedTuple):

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gazecoref.arrays import Columns
 from gazecoref.errors import warn
 from gazecoref.io.edf.blocks import Block, block_numbers, find_blocks
 from gazecoref.io.edf.decoder import EdfFile, decode_edf
@@ -28,8 +29,6 @@ from gazecoref.io.edf.records import Records
 from gazecoref.io.edf.sample_columns import words
 from gazecoref.io.edf.samples import Samples
 from gazecoref.io.source import MAX_RECORDING_BYTES, StrPath, decode, joined, read_chunks
-
-Columns = dict[str, NDArray[Any]]
 
 _STORED_FIELDS = {"px": "x_raw", "py": "y_raw", "hx": "x_href", "hy": "y_href", "pa": "pupil"}
 _ABSENT_PUPIL = 1000

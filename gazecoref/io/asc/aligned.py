@@ -10,10 +10,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from gazecoref.arrays import Flags
 from gazecoref.io.asc.layout import Field, number
 
 Characters = NDArray[np.uint8]
-Flags = NDArray[np.bool_]
 
 _TOKEN = re.compile(rb"\S+")
 _DECIMAL = re.compile(rb"-?[0-9]+([.,][0-9]+)?")

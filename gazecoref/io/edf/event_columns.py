@@ -1,16 +1,13 @@
 """What the records of events, inputs and buttons mean, as columns of numbers."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
+from gazecoref.arrays import Columns
 from gazecoref.io.edf.blocks import Block
 from gazecoref.io.edf.layout import HREF_DISTANCE, POSITION_TAGS, Kind, Tag
 from gazecoref.io.edf.records import Records
 from gazecoref.io.edf.repair import Events
-
-Columns = dict[str, NDArray[Any]]
 
 
 def ended_events(events: Events, blocks: list[Block], kind: Kind) -> Columns:
