@@ -2,15 +2,17 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
+
+from gazecoref.settings import Settings
 
 Share = Annotated[float, Field(ge=0, le=1)]
 TrackerName = Literal["eyelink", "mouse"]
 Style = Literal["while-reading", "afterwards", "by-chain"]
 
 
-class _Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+class _Settings(Settings):
+    model_config = ConfigDict(allow_inf_nan=False)
 
 
 class StimulusSettings(_Settings):
