@@ -17,9 +17,3 @@ def pair_index(anaphor: ArrayLike, candidate: ArrayLike) -> NDArray[np.int64]:
     """Return each pair's place in pair order, from 0."""
     later = np.asarray(anaphor, dtype=np.int64)
     return (later - 1) * (later - 2) // 2 + np.asarray(candidate, dtype=np.int64) - 1
-
-
-def pair_numbers(mentions: int) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """Return the anaphor and the candidate of every pair, in pair order."""
-    anaphor, candidate = np.tril_indices(mentions, k=-1)
-    return (anaphor + 1).astype(np.int32), (candidate + 1).astype(np.int32)

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from gazecoref import messages as interpret
 from gazecoref.trials import find_trials
 
+EYES = ("left", "right")
+
 FIXATION_COLUMNS = ("eye", "start", "end", "duration", "x", "y", "pupil")
 SACCADE_COLUMNS = (
     *("eye", "start", "end", "duration", "x_start", "y_start", "x_end", "y_end"),
     *("amplitude", "peak_velocity"),
 )
 BLINK_COLUMNS = ("eye", "start", "end", "duration")
-MESSAGE_COLUMNS = ("time", "text")
 BLOCK_COLUMNS = (
     *("start", "end", "rate", "eyes", "sample_units", "event_units", "pupil_units"),
     *("tracking", "filter", "complete"),
@@ -30,6 +31,7 @@ STORED_TABLES = (
     *("messages", "blocks", "inputs", "buttons"),
 )
 DERIVED_TABLES = ("trials", "calibrations", "validations", "drift_checks")
+ALL_TABLES = (*STORED_TABLES, *DERIVED_TABLES)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,7 +1,7 @@
 """A recording's trials and their variables, from the marks that experiment programs send."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 import numpy as np
 import pandas as pd
@@ -58,10 +58,15 @@ def find_trials(messages: Messages, stamps: Times, blocks: pd.DataFrame) -> pd.D
     own = (numbers, names, start, end, result, complete, recording_start, first, after - 1)
     columns = dict(zip(TRIAL_COLUMNS, own, strict=True))
     for name, values in _variable_columns(variables, ids, first).items():
-        while name in columns:
-            name = f"var_{name}"
-        columns[name] = pd.array(values, dtype="str")
+        columns[free_name(name, columns)] = pd.array(values, dtype="str")
     return pd.DataFrame(columns)
+
+
+def free_name(variable: str, taken: Container[str]) -> str:
+    """Return a trial variable's column name, with `var_` before it if another column has it."""
+    while variable in taken:
+        variable = f"var_{variable}"
+    return variable
 
 
 def _marked(messages: Messages, *marks: str) -> list[int]:

@@ -19,6 +19,7 @@ from gazecoref.recording import (
     BLINK_COLUMNS,
     BLOCK_COLUMNS,
     BUTTON_COLUMNS,
+    EYES,
     FIXATION_COLUMNS,
     INPUT_COLUMNS,
     SACCADE_COLUMNS,
@@ -27,7 +28,6 @@ from gazecoref.recording import (
 
 Columns = Mapping[str, ArrayLike]
 
-EYES = ("left", "right")
 ABSENT_INPUT = 32768
 UNKNOWN_TIME = 2**32 - 1
 
@@ -66,6 +66,11 @@ class Block(NamedTuple):
     tracking: str | None = None  # CR, P
     filter: float = np.nan
     complete: bool = True  # False if no END closed it
+
+
+def eyes_label(eyes: Sequence[str]) -> str | None:
+    """Return a block's `eyes`."""
+    return "both" if len(eyes) == 2 else next(iter(eyes), None)
 
 
 def assemble(

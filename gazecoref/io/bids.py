@@ -19,9 +19,9 @@ import pyarrow.csv
 from gazecoref import __version__
 from gazecoref.errors import InputError
 from gazecoref.io import bids_sidecars as sidecars
-from gazecoref.io.assembly import EYES
 from gazecoref.io.output import as_text, atomic_path, write_text
-from gazecoref.recording import Recording
+from gazecoref.recording import EYES, Recording
+from gazecoref.trials import free_name
 
 BIDS_VERSION = "1.11.0"
 _MAX_SCREEN_METRES = 10
@@ -198,10 +198,8 @@ def _trials(trials: pd.DataFrame, first_sample: float) -> pd.DataFrame:
             pa.array(table[name].tolist(), pa.string(), from_pandas=True)
         ).to_pylist()
     for name in _RESERVED.intersection(table):
-        free = name
-        while free in table:
-            free = f"var_{free}"
-        table = table.rename(columns={name: free})
+        table = table.rename(columns={name: free_name(name, table)})
+    table.columns = as_text(pa.array(list(table))).to_pylist()
     table.insert(0, "onset", (trials["start"] - first_sample) / 1000)
     table.insert(1, "duration", (trials["end"] - trials["start"]) / 1000)
     return table.sort_values("onset", kind="stable")

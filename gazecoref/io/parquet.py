@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 from gazecoref.errors import InputError, warn
 from gazecoref.io.output import atomic_path
 from gazecoref.io.source import MAX_RECORDING_BYTES, StrPath
-from gazecoref.recording import DERIVED_TABLES, STORED_TABLES, Recording
+from gazecoref.recording import ALL_TABLES, STORED_TABLES, Recording
 
 FORMAT_VERSION = 1
 _FOOTER_KEY = b"gazecoref.recording"
@@ -25,7 +25,7 @@ _MAX_VALUES = MAX_RECORDING_BYTES // 4
 
 def write_parquet(recording: Recording, folder: StrPath) -> None:
     """Write every table, so that `read` gives the recording back unchanged."""
-    frames = {name: getattr(recording, name) for name in (*STORED_TABLES, *DERIVED_TABLES)}
+    frames = {name: getattr(recording, name) for name in ALL_TABLES}
     described = {
         name: {"rows": len(frame), "columns": {c: str(kind) for c, kind in frame.dtypes.items()}}
         for name, frame in frames.items()

@@ -17,7 +17,6 @@ from gazecoref.io.edf.decoder import EdfFile, decode_edf
 from gazecoref.io.edf.layout import (
     EYE_EVENTS,
     EYE_FLAGS,
-    EYES,
     HALF_MILLISECOND_FLAG,
     MISSING,
     POSITION_TAGS,
@@ -29,6 +28,7 @@ from gazecoref.io.edf.records import Records
 from gazecoref.io.edf.sample_columns import words
 from gazecoref.io.edf.samples import Samples
 from gazecoref.io.source import MAX_RECORDING_BYTES, StrPath, decode, joined, read_chunks
+from gazecoref.recording import EYES
 
 _STORED_FIELDS = {"px": "x_raw", "py": "y_raw", "hx": "x_href", "hy": "y_href", "pa": "pupil"}
 _ABSENT_PUPIL = 1000

@@ -14,9 +14,8 @@ from gazecoref.io import bids, parquet
 from gazecoref.io.output import write_csv, write_text
 from gazecoref.io.recordings import check_encoding, read
 from gazecoref.io.source import MAX_RECORDING_BYTES, format_suffix, joined, read_chunks
-from gazecoref.recording import DERIVED_TABLES, STORED_TABLES, Recording
+from gazecoref.recording import ALL_TABLES, Recording
 
-_TABLES = (*STORED_TABLES, *DERIVED_TABLES)
 _DESCRIPTION = "metadata.json"
 
 
@@ -89,7 +88,7 @@ def _to_tables(task: Task, staged: Path) -> Outcome:
         write_text(json.dumps(recording.metadata, indent=2) + "\n", staged / _DESCRIPTION)
     if task.to == "parquet":
         parquet.write_parquet(recording, staged)
-    for name in _TABLES if task.to == "csv" else ():
+    for name in ALL_TABLES if task.to == "csv" else ():
         write_csv(getattr(recording, name), staged / f"{name}.csv")
     notes = recording.metadata["warnings"]
     return Outcome("ok", notes, len(recording.samples), len(recording.fixations))
@@ -119,7 +118,7 @@ def _earlier_files(task: Task) -> Iterable[Path]:
         are_ours = b"using gazecoref" in beginning.partition(b"\n")[0] or has_no_header
     else:
         description = task.output / _DESCRIPTION
-        files = [description, *(task.output / f"{name}.{task.to}" for name in _TABLES)]
+        files = [description, *(task.output / f"{name}.{task.to}" for name in ALL_TABLES)]
         are_ours = b'"tracker_version"' in _beginning(description)
     files = [file for file in files if file.exists()]
     if files and not are_ours:

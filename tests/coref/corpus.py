@@ -2,6 +2,8 @@
 
 import random
 
+import numpy as np
+
 from gazecoref.document import Document, Mention, Token, mention_order, number_chains
 
 TAGS = {"PROPN": "NNP", "NOUN": "NN", "PRON": "PRP"}
@@ -59,3 +61,8 @@ def story(seed, sentences=8):
 
 STORIES = [story(seed) for seed in range(20)]
 UNSEEN = [story(seed) for seed in range(100, 105)]
+
+
+def pair_numbers(mentions):
+    """Return the anaphor and the candidate of every pair, in pair order."""
+    return np.add(np.tril_indices(mentions, k=-1), 1)

@@ -8,8 +8,8 @@ from gazecoref.coref.entities import EntityFeatures
 from gazecoref.coref.features import DocumentFeatures, PairTable
 from gazecoref.coref.matching import Match
 from gazecoref.coref.sampling import Labelled, draw, for_closest_first, for_ranking
-from gazecoref.pairs import pair_index, pair_numbers
-from tests.coref.corpus import parsed, story
+from gazecoref.pairs import pair_index
+from tests.coref.corpus import pair_numbers, parsed, story
 
 
 def table(found):

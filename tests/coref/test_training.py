@@ -13,8 +13,7 @@ from gazecoref.coref.store import read_model
 from gazecoref.coref.thresholds import choose_threshold, conll_score
 from gazecoref.coref.variants import reparsed, with_singletons
 from gazecoref.io.conllu import write_conllu
-from gazecoref.pairs import pair_numbers
-from tests.coref.corpus import STORIES, UNSEEN, parsed
+from tests.coref.corpus import STORIES, UNSEEN, pair_numbers, parsed
 from tests.support import cli
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gazecoref.io.asc.layout import NUMBER, TIME
 from gazecoref.io.asc.lines import Lines, Rows
-from gazecoref.io.assembly import EYES
+from gazecoref.recording import EYES
 
 FIXATION, SACCADE, BLINK = KINDS = ("EFIX", "ESACC", "EBLINK")
 

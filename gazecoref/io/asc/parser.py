@@ -13,7 +13,7 @@ from gazecoref.io.asc.events import EventLayout, EventLines
 from gazecoref.io.asc.layout import NUMBER, TIME, Layout, eyes_named, number
 from gazecoref.io.asc.lines import Lines, Rows
 from gazecoref.io.asc.samples import SampleColumns
-from gazecoref.io.assembly import Block
+from gazecoref.io.assembly import Block, eyes_label
 
 _SAMPLE = re.compile(rb"(%b)(?:[ \t]+(?:%b)(?!\S)){3}" % (TIME.pattern, NUMBER.pattern))
 _MESSAGE = re.compile(rb"MSG[ \t]+(%b)(?:\s|$)" % TIME.pattern)
@@ -170,7 +170,7 @@ class Parser:
         start, eyes = _time(tokens[1]), eyes_named(tokens)
         if not {b"LEFT", b"RIGHT", b"SAMPLES", b"EVENTS"}.issuperset(tokens[2:]):
             raise ValueError(tokens)
-        self.blocks.append(Block(start, start, eyes=_eyes_label(eyes), complete=False))
+        self.blocks.append(Block(start, start, eyes=eyes_label(eyes), complete=False))
         self.event_layouts.append(EventLayout())
         self.layout = Layout(eyes)
 
@@ -203,7 +203,7 @@ class Parser:
             facts["sample_units"] = units
         # Of the eyes that START names, the converter may have been asked for one only.
         if eyes and (tokens[0] == b"SAMPLES" or self.layout.keywords is None):
-            facts["eyes"] = _eyes_label(eyes)
+            facts["eyes"] = eyes_label(eyes)
         self._describe_block(**facts)
 
     def _pupil(self, tokens: list[bytes]) -> None:
@@ -244,10 +244,6 @@ def _time(token: bytes) -> float:
     if not TIME.fullmatch(token):
         raise ValueError(token)
     return number(token)
-
-
-def _eyes_label(eyes: tuple[str, ...]) -> str | None:
-    return "both" if len(eyes) == 2 else next(iter(eyes), None)
 
 
 def _split(rows: Rows, starts: list[int]) -> list[Rows]:

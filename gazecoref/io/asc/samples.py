@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from gazecoref.io.asc.aligned import parse_like
 from gazecoref.io.asc.layout import Field, Layout, number
 from gazecoref.io.asc.lines import Lines, Rows
-from gazecoref.io.assembly import EYES, SAMPLE_TYPES, Block, sample_periods
+from gazecoref.io.assembly import SAMPLE_TYPES, Block, sample_periods
+from gazecoref.recording import EYES
 
 # Fewer lines than this are parsed sooner one by one.
 MIN_ALIGNED_LINES = 24

@@ -15,10 +15,11 @@ from gazecoref.io.edf.event_columns import (
     mean_resolutions,
     positions,
 )
-from gazecoref.io.edf.layout import EYES, VENDOR_MISSING, Kind, Tag
+from gazecoref.io.edf.layout import VENDOR_MISSING, Kind, Tag
 from gazecoref.io.edf.options import AscOptions
 from gazecoref.io.edf.records import Records
 from gazecoref.io.edf.repair import Events
+from gazecoref.recording import EYES
 
 
 class Rank(IntEnum):

@@ -26,12 +26,12 @@ from gazecoref.io.edf.asc_samples import (
 )
 from gazecoref.io.edf.blocks import Block, find_blocks
 from gazecoref.io.edf.decoder import decode_edf
-from gazecoref.io.edf.layout import EYES
 from gazecoref.io.edf.options import AscOptions
 from gazecoref.io.edf.repair import copy_vendor_starts, eye_events, masked
 from gazecoref.io.edf.samples import Samples
 from gazecoref.io.output import atomic_path
 from gazecoref.io.source import StrPath
+from gazecoref.recording import EYES
 
 _CHUNK_SAMPLES = 1 << 15
 _KEYWORDS = {"gaze": "GAZE", "href": "HREF", "raw": "PUPIL"}

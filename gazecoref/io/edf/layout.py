@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 MISSING = -32768
 VENDOR_MISSING = 1e8
-EYES = ("left", "right")
 # HREF positions lie on a plane this far from the eye, and have their own mark for a lost eye.
 HREF_DISTANCE = 15000.0
 LOST_HREF = -7936

@@ -57,7 +57,7 @@ def _described(block: Block) -> assembly.Block:
         start=block.start,
         end=block.end,
         rate=block.rate,
-        eyes="both" if len(block.eyes) == 2 else next(iter(block.eyes), None),
+        eyes=assembly.eyes_label(block.eyes),
         sample_units=block.sample_units,
         event_units=block.event_units,
         pupil_units=block.pupil_units,

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from gazecoref.io.assembly import SAMPLE_TYPES
 from gazecoref.io.edf.blocks import Block
 from gazecoref.io.edf.layout import (
-    EYES,
     LOST_HREF,
     MISSING,
     TARGET_FLAGS,
@@ -17,6 +16,7 @@ from gazecoref.io.edf.layout import (
 )
 from gazecoref.io.edf.repair import Mask, masked
 from gazecoref.io.edf.samples import Samples, Scales
+from gazecoref.recording import EYES
 
 
 class StoredFields(NamedTuple):
