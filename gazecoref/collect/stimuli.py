@@ -17,6 +17,7 @@ from gazecoref.errors import InputError
 from gazecoref.io.box_tables import read_box_table
 from gazecoref.io.output import atomic_path, write_csv, write_text
 from gazecoref.io.source import StrPath
+from gazecoref.spelling import as_on_disk
 
 BOXES_FILE = "boxes.csv"
 BACKGROUND = (232, 232, 232)
@@ -75,14 +76,14 @@ def typeset_all(documents: Sequence[Document], settings: StimulusSettings | None
     """Lay out every document, so that a fault shows before anything is written or recorded."""
     if not documents:
         raise InputError("There are no documents to show. Set `texts` in study.toml.")
-    uses = Counter(document.name.casefold() for document in documents)
+    uses = Counter(as_on_disk(document.name) for document in documents)
     for document in documents:
         if not _NAME.fullmatch(document.name):
             raise InputError(
                 f"The document name {document.name!r} cannot stand in a file name and a tracker "
                 "message. Rename it with up to 80 letters, digits, `_` and `-`."
             )
-        if uses[document.name.casefold()] > 1:
+        if uses[as_on_disk(document.name)] > 1:
             raise InputError(
                 f"Two documents are named {document.name!r}, letter case aside. Rename one."
             )

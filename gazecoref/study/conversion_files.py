@@ -1,7 +1,6 @@
 """Which files `convert` reads, and what it calls its outputs."""
 
 import os
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import count
@@ -11,6 +10,7 @@ from typing import NamedTuple
 from gazecoref.io.parquet import stored_folder
 from gazecoref.io.source import StrPath, format_stem, format_suffix
 from gazecoref.io.wildcards import matches, natural_order
+from gazecoref.spelling import as_on_disk
 
 
 class Inputs(NamedTuple):
@@ -61,12 +61,7 @@ def _in_folder(folder: Path, suffixes: Sequence[str]) -> list[Path]:
 
 
 def _twin_key(path: Path) -> tuple[Path, str]:
-    return path.parent, _as_on_disk(format_stem(path))
-
-
-def _as_on_disk(name: str) -> str:
-    """To Windows and macOS, names that differ in case or in how accents are coded are one."""
-    return unicodedata.normalize("NFC", name).casefold()
+    return path.parent, as_on_disk(format_stem(path))
 
 
 def output_names(files: Sequence[Path], name_for: Callable[[str], str]) -> list[str]:
@@ -82,15 +77,15 @@ def output_names(files: Sequence[Path], name_for: Callable[[str], str]) -> list[
             for row, stem in enumerate(stems)
             if row not in names
         }
-        uses = Counter(map(_as_on_disk, tried.values()))
+        uses = Counter(map(as_on_disk, tried.values()))
         for row, name in tried.items():
-            if uses[_as_on_disk(name)] == 1 and _as_on_disk(name) not in taken:
+            if uses[as_on_disk(name)] == 1 and as_on_disk(name) not in taken:
                 names[row] = name
-                taken.add(_as_on_disk(name))
+                taken.add(as_on_disk(name))
     numbers = count(1)
     for row, stem in enumerate(stems):
         while row not in names:
-            if _as_on_disk(name := name_for(f"{stem}-{next(numbers)}")) not in taken:
+            if as_on_disk(name := name_for(f"{stem}-{next(numbers)}")) not in taken:
                 names[row] = name
-                taken.add(_as_on_disk(name))
+                taken.add(as_on_disk(name))
     return [names[row] for row in range(len(files))]
