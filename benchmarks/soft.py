@@ -45,7 +45,7 @@ def scores(laboratory: Laboratory, settings: SimulationSettings, seed: int) -> F
     pairs = laboratory.pairs
     profiles = laboratory.looks(settings, seed).profiles
     counts = pairs.counts(profiles)
-    pruner = SoftPruner(pairs, profiles, laboratory.expectation.fit(counts), seed)
+    pruner = SoftPruner(laboratory.expectation, profiles, laboratory.expectation.fit(counts), seed)
     by_gaze = keep_likely(pairs, counts)
     sums = []
     for system in laboratory.systems:

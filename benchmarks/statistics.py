@@ -14,6 +14,7 @@ from benchmarks.timing import print_rows
 from gazecoref.analysis import inference
 from gazecoref.analysis.controls import keep_shuffled
 from gazecoref.analysis.expected import Expectation
+from gazecoref.analysis.overlap import check_overlap
 from gazecoref.analysis.pruning import keep_likely
 from gazecoref.analysis.score_table import score_table
 from gazecoref.analysis.study_pairs import StudyPairs
@@ -49,7 +50,8 @@ class Laboratory:
     def claims(self, settings: SimulationSettings, seed: int) -> dict[str, bool]:
         """Run one study, and return which claims its findings would make."""
         pairs = self.pairs
-        counts = pairs.counts(self.looks(settings, seed).profiles)
+        looks = self.looks(settings, seed)
+        counts = pairs.counts(looks.profiles)
         expected = self.expectation.fit(counts)
         by_gaze = keep_likely(pairs, counts)
         shuffled = keep_shuffled(pairs, counts, expected, np.random.default_rng(seed))
@@ -65,8 +67,9 @@ class Laboratory:
         gaze = table[table["pruner"] == "gaze"]
         beats = (gaze["over_control"] > 0) & (gaze["p_control"] < inference.ALPHA)
         test = inference.look_test(*inference.coreferent_totals(pairs, counts, expected))
+        doubtful = check_overlap(self.expectation, looks, test.p)["doubtful"]
         return {
-            "look test": test.p < inference.ALPHA,
+            "look test": test.p < inference.ALPHA and not doubtful,
             "any model beats shuffled": beats.any(),
             **dict(zip(gaze["model"], beats, strict=True)),
             "any model beats none": ((gaze["delta"] > 0) & (gaze["p"] < inference.ALPHA)).any(),

@@ -12,10 +12,12 @@ from gazecoref.analysis.curve import curve_table
 from gazecoref.analysis.expected import Expectation
 from gazecoref.analysis.findings import SCORED, state_findings
 from gazecoref.analysis.links import change_table, link_table
+from gazecoref.analysis.overlap import check_overlap
 from gazecoref.analysis.pruning import keep_likely
 from gazecoref.analysis.score_table import look_table, pruning_table, score_table
 from gazecoref.analysis.settings import BenchmarkSettings, Pruner
 from gazecoref.analysis.soft import SoftPruner
+from gazecoref.analysis.sources import EYE_TRACKER, is_model_labelled
 from gazecoref.analysis.study_pairs import Flags, Floats, Integers, StudyPairs
 from gazecoref.analysis.systems import choose_antecedents, metric_sums, score_systems
 from gazecoref.coref.models import Resolver
@@ -45,12 +47,13 @@ def benchmark(
     resolvers: Sequence[Resolver],
     settings: BenchmarkSettings | None = None,
     *,
-    simulated: bool = False,
+    source: str = EYE_TRACKER,
 ) -> Benchmark:
     """Compare the resolvers under every pruner.
 
     Only documents with gold chains and a window are scored; the `documents` table gives each one's
-    status. Those that lack only the gold chains still get `links`.
+    status. Those that lack only the gold chains still get `links`. `source` is `simulated` or
+    `mouse` for looks that no eye tracker recorded.
     """
     settings = settings or BenchmarkSettings()
     _check_names("models", [resolver.name for resolver in resolvers])
@@ -72,7 +75,10 @@ def benchmark(
         links = _link(StudyPairs(unscored), looks, resolvers, settings)
         tables["links"] = pd.concat([tables.get("links"), links], ignore_index=True)
     tables["documents"] = statuses
-    return Benchmark(tables, state_findings(tables, simulated=simulated))
+    is_reading = (looks.windows["rule"] == "reading").any()
+    return Benchmark(
+        tables, state_findings(tables, source, "reading" if is_reading else "annotation")
+    )
 
 
 def _check_names(what: str, names: Sequence[str]) -> None:
@@ -95,8 +101,11 @@ def _document_table(documents: Sequence[Document], windows: pd.DataFrame) -> pd.
         return NO_GOLD if document.chains is None else SCORED
 
     return pd.DataFrame(
-        [(d.name, readers.get(d.name, 0), len(d.mentions), status(d)) for d in documents],
-        columns=["document", "participants", "mentions", "status"],
+        [
+            (d.name, readers.get(d.name, 0), len(d.mentions), status(d), is_model_labelled(d))
+            for d in documents
+        ],
+        columns=["document", "participants", "mentions", "status", "model_labelled"],
     )
 
 
@@ -138,7 +147,7 @@ def _score(
     }
     extras = {}
     if "soft" in settings.pruners and len(pairs.documents) >= inference.MIN_DOCUMENTS:
-        soft = SoftPruner(pairs, looks.profiles, expected, settings.seed)
+        soft = SoftPruner(expectation, looks.profiles, expected, settings.seed)
         results = [soft.apply(system) for system in systems]
         chosen["soft"] = [result.soft for result in results]
         chosen["refit"] = [result.refit for result in results]
@@ -167,10 +176,11 @@ def _score(
         for pruner in LINKED
         if pruner in chosen
     }
+    look_test = look_table(pairs, counts, expected, samples)
     return {
         "benchmark": scores,
         "pruning": pruning_table(pairs, {p: draws for p, draws in kept.items() if p != "none"}),
-        "look_test": look_table(pairs, counts, expected, samples),
+        "look_test": look_test.assign(**check_overlap(expectation, looks, look_test["p"].item())),
         "changes": change_table(pairs, links),
         "links": link_table(pairs, links),
         "expected": pairs.table(count=counts, expected=expected, coreferent=pairs.coreferent),

@@ -23,19 +23,14 @@ class Expectation:
         maps = [text_maps[name] for name in pairs.names]
         first_word = np.concatenate([text_map.first_word for text_map in maps])
         last_word = np.concatenate([text_map.last_word for text_map in maps])
-        is_pronoun = np.array(
-            [
-                m.kind == "pronoun"
-                for document in pairs.documents
-                for m in describe_mentions(document)
-            ]
-        )[pairs.anaphor_key]
-        gap = first_word[pairs.anaphor_key] - last_word[pairs.candidate_key]
         self.pairs = pairs
+        self.kinds = np.array([m.kind for d in pairs.documents for m in describe_mentions(d)])
+        is_pronoun = (self.kinds == "pronoun")[pairs.anaphor_key]
+        self.gap = first_word[pairs.anaphor_key] - last_word[pairs.candidate_key]
         self.own_words = np.concatenate([_own_words(text_map) for text_map in maps])
         self.margins = [
             2 * np.digitize(pairs.distance, DISTANCE_EDGES) + is_pronoun,
-            2 * np.digitize(gap, GAP_EDGES) + is_pronoun,
+            2 * np.digitize(self.gap, GAP_EDGES) + is_pronoun,
             pairs.candidate_key,
             pairs.anaphor_key,
         ]

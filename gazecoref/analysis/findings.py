@@ -6,21 +6,50 @@ from typing import Any
 import pandas as pd
 
 from gazecoref.analysis.inference import ALPHA, MIN_DOCUMENTS
+from gazecoref.analysis.sources import SOURCE_NOTES
+from gazecoref.gaze.look_settings import Task
 
 SCORED = "scored"
-SIMULATED = "The gaze is simulated: these figures are no evidence about people's gaze."
 MOST_NAMES = 5
+# Percent of the look-backs. Past it, most counts are not about their own anaphor alone.
+MOST_OVERLAP = 50
+PEOPLE = {"annotation": "annotators", "reading": "readers"}
+_LOOKING = {"simulated": "the simulated gaze", "mouse": "the pointer's path"}
+
+Tables = Mapping[str, pd.DataFrame]
 
 
-def state_findings(tables: Mapping[str, pd.DataFrame], *, simulated: bool) -> list[str]:
+def state_cautions(tables: Tables, source: str) -> list[str]:
+    """Say what must go with the scores wherever they are shown."""
+    cautions = [SOURCE_NOTES[source]] if source in SOURCE_NOTES else []
+    if "benchmark" not in tables:
+        return cautions
+    documents = tables["documents"]
+    by_model = documents.loc[documents["status"] == SCORED, "model_labelled"]
+    if by_model.any():
+        cautions.append(
+            f"The reference chains are model-labelled in {by_model.sum()} of "
+            f"{_count(len(by_model), 'scored document')}: the scores show agreement with a model."
+        )
+    test = next(tables["look_test"].itertuples())
+    if test.doubtful or test.overlap > MOST_OVERLAP:
+        cautions.append(
+            f"The results of pruning are unsafe: {test.overlap:.1f}% of the look-backs are from "
+            "windows in which another mention was answered, so the order of work can fake a gain "
+            "or hide one. Set window to after-previous under [gaze] and run again."
+        )
+    return cautions
+
+
+def state_findings(tables: Tables, source: str, task: Task) -> list[str]:
     """Say what was left out, whether gaze carries coreference, and how each model fared."""
-    findings = [SIMULATED] if simulated else []
-    findings += _left_out(tables["documents"])
+    findings = state_cautions(tables, source) + _left_out(tables["documents"])
     if "benchmark" not in tables:
         return [*findings, "Nothing is scored. The links table holds each model's chains."]
     scores = tables["benchmark"]
     documents = scores["documents"].iloc[0]
-    findings.append(_look_verdict(next(tables["look_test"].itertuples())))
+    test = next(tables["look_test"].itertuples())
+    findings.append(_look_verdict(test, _LOOKING.get(source, "gaze")))
     if documents < MIN_DOCUMENTS:
         findings.append(
             f"With {_count(documents, 'scored document')} there is no interval, no verdict on the "
@@ -39,8 +68,8 @@ def state_findings(tables: Mapping[str, pd.DataFrame], *, simulated: bool) -> li
             + ("too little gain." if folds["training_gain"].notna().any() else "too little signal.")
         )
     findings.append(
-        "The 95% intervals and the p-values are over documents, and hold for these annotators: "
-        "other people may look differently. The models' p-values are Holm-corrected for their "
+        f"The 95% intervals and the p-values are over documents, and hold for these {PEOPLE[task]}:"
+        " others may look differently. The models' p-values are Holm-corrected for their "
         "number; the intervals are not."
     )
     return findings
@@ -58,18 +87,23 @@ def _left_out(documents: pd.DataFrame) -> list[str]:
     return sentences
 
 
-def _look_verdict(test: Any) -> str:
+def _look_verdict(test: Any, gaze: str) -> str:
     if test.informative == 0:
         return "There is no look test: no anaphor with an antecedent in view drew a look-back."
     drew = f"coreferent pairs drew {test.ratio:.2f} times the looks expected without coreference"
     if pd.isna(test.p):
         return (
-            f"There is no verdict on whether gaze carries coreference: {drew}, but in only "
+            f"There is no verdict on whether {gaze} carries coreference: {drew}, but in only "
             f"{_count(test.informative, 'document')}, and the look test needs {MIN_DOCUMENTS}."
         )
-    verdict = "Gaze carries" if test.p < ALPHA else "There is no evidence that gaze carries"
+    if test.doubtful:
+        return (
+            f"There is no verdict on whether {gaze} carries coreference: {drew} (one-sided "
+            f"{_p(test.p)}), but the windows that hold no other answer do not confirm it."
+        )
+    verdict = gaze.capitalize() if test.p < ALPHA else f"There is no evidence that {gaze}"
     return (
-        f"{verdict} coreference: {drew} (95% interval {test.ratio_low:.2f} to "
+        f"{verdict} carries coreference: {drew} (95% interval {test.ratio_low:.2f} to "
         f"{test.ratio_high:.2f}; one-sided {_p(test.p)}, {test.documents} documents)."
     )
 

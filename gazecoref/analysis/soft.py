@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from gazecoref.analysis import inference
+from gazecoref.analysis.expected import Expectation
 from gazecoref.analysis.latent_ranker import fit_weights
-from gazecoref.analysis.soft_features import gaze_features, model_features
+from gazecoref.analysis.soft_features import gaze_features, model_features, text_features
 from gazecoref.analysis.study_pairs import Flags, Floats, Integers, StudyPairs
 from gazecoref.analysis.systems import System, choose_antecedents, metric_sums
 from gazecoref.coref.metrics import conll_from_sums
@@ -37,9 +38,10 @@ class SoftPruner:
     """Cross-fits by document. It is given the looks, and never the annotators' answers."""
 
     def __init__(
-        self, pairs: StudyPairs, profiles: pd.DataFrame, expected: Floats, seed: int
+        self, expectation: Expectation, profiles: pd.DataFrame, expected: Floats, seed: int
     ) -> None:
-        self.pairs = pairs
+        self.expectation = expectation
+        self.pairs = pairs = expectation.pairs
         totals = inference.coreferent_totals(pairs, pairs.counts(profiles), expected)
         fold_of = np.random.default_rng(seed).permutation(len(pairs.documents)) % FOLDS
         self.look_p = np.empty(FOLDS)
@@ -62,16 +64,16 @@ class SoftPruner:
         gains = np.full(FOLDS, np.nan)
         if self.gaze is not None:
             unpruned_sums = metric_sums(pairs, unpruned)[0]
-            own = model_features(pairs, system.scores, unpruned[0])
-            both = np.vstack([own, self.gaze])
+            opinion = model_features(pairs, system.scores, unpruned[0])
+            features = np.vstack([opinion, text_features(self.expectation), self.gaze])
             for fold in self.open_folds:
                 before = 100 * conll_from_sums(unpruned_sums[fold.trains].sum(axis=0))
                 held_out = ~fold.trains[pairs.mention_document]
-                links, after = self._fit(fold, both)
+                links, after = self._fit(fold, features)
                 gains[fold.number] = after - before
                 if gains[fold.number] > MIN_GAIN:
                     soft[0, held_out] = links[held_out]
-                    links, after = self._fit(fold, own)
+                    links, after = self._fit(fold, features[: -len(self.gaze)])
                     # A control that is worse than doing nothing would flatter gaze.
                     if after > before:
                         refit[0, held_out] = links[held_out]

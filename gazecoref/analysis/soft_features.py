@@ -1,4 +1,4 @@
-"""What soft pruning knows of each pair. Both functions return [features, pairs].
+"""What soft pruning knows of each pair. Each function returns [features, pairs].
 
 A feature that is the same for all of an anaphor's pairs weighs linking against not linking.
 """
@@ -6,12 +6,13 @@ A feature that is the same for all of an anaphor's pairs weighs linking against 
 import numpy as np
 import pandas as pd
 
+from gazecoref.analysis.expected import Expectation
 from gazecoref.analysis.study_pairs import Floats, Integers, StudyPairs
 from gazecoref.analysis.systems import label_chains
 
 
 def model_features(pairs: StudyPairs, scores: Floats, antecedents: Integers) -> Floats:
-    """Describe the resolver's opinion of each pair, and the distance."""
+    """Describe the resolver's opinion of each pair."""
     score = _tame(scores)
     chains = label_chains(pairs, antecedents)
     return np.array(
@@ -20,7 +21,26 @@ def model_features(pairs: StudyPairs, scores: Floats, antecedents: Integers) -> 
             score,
             pairs.spread(pairs.per_anaphor(score, np.maximum)),
             chains[pairs.anaphor_key] == chains[pairs.candidate_key],
+        ]
+    )
+
+
+def text_features(expectation: Expectation) -> Floats:
+    """Describe what draws any eye to a candidate.
+
+    Counts echo all this, so a control that lacked it would leave its worth to gaze's credit.
+    """
+    pairs, kinds = expectation.pairs, expectation.kinds
+    return np.array(
+        [
             np.log(pairs.distance),
+            np.log(np.maximum(expectation.gap, 1)),
+            expectation.gap < 1,  # The candidate holds the anaphor.
+            np.log1p(expectation.own_words),
+            (kinds == "name")[pairs.candidate_key],
+            (kinds == "pronoun")[pairs.candidate_key],
+            (kinds == "pronoun")[pairs.anaphor_key],
+            np.log(pairs.anaphor - 1),
         ]
     )
 

@@ -4,16 +4,12 @@ import re
 
 import pandas as pd
 
-from gazecoref.analysis.findings import SIMULATED
+from gazecoref.analysis.findings import PEOPLE, Tables, state_cautions
+from gazecoref.gaze.look_settings import Task
 
 METRICS = {"muc": "MUC", "bcub": "B3", "ceafe": "CEAF-e"}
 PARTS = {"precision": "P", "recall": "R", "f1": "F1"}
 TEXT_COLUMNS = ("Model", "Pruner", "Control")
-NOTE = (
-    "Scores are points out of 100. Pruner none is unpruned, and gaze is the rule of Ross et al. "
-    "(2016). Brackets hold 95% intervals over documents, for these annotators; p-values are "
-    "Holm-corrected over the models."
-)
 LATEX_ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {"[": "{[}", "]": "{]}", "*": "{*}", "\\": r"\textbackslash{}", "|": r"\textbar{}"}
@@ -36,16 +32,33 @@ def control_table(benchmark: pd.DataFrame) -> pd.DataFrame:
     return table.rename_axis(index="Model", columns=None).reset_index()
 
 
-def to_markdown(benchmark: pd.DataFrame, *, simulated: bool = False) -> str:
-    """Return the whole benchmark table as Markdown, with a note on how to read it."""
+def table_note(tables: Tables, source: str, task: Task) -> str:
+    """Say how to read the benchmark table, and what it cannot show."""
+    sentences = [
+        *state_cautions(tables, source),
+        "Scores are points out of 100. Pruner none is unpruned, and gaze is the rule of Ross et "
+        "al. (2016).",
+    ]
+    if tables["benchmark"]["p"].notna().any():
+        sentences.append(
+            f"Brackets hold 95% intervals over documents, for these {PEOPLE[task]}; p-values are "
+            "Holm-corrected over the models."
+        )
+    else:
+        sentences.append("There are too few documents to tell any difference from chance.")
+    return " ".join(sentences)
+
+
+def to_markdown(benchmark: pd.DataFrame, note: str) -> str:
+    """Return the whole benchmark table as Markdown, with `note` below it."""
     cells = _cells(benchmark)
     cells["Model"] = [re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", name) for name in cells["Model"]]
     rule = ["---" if name in TEXT_COLUMNS else "---:" for name in cells]
     rows = [cells.columns, rule, *cells.to_numpy()]
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + f"\n{_note(simulated)}\n"
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + f"\n{note}\n"
 
 
-def to_latex(benchmark: pd.DataFrame, *, simulated: bool = False) -> str:
+def to_latex(benchmark: pd.DataFrame, note: str) -> str:
     """Return the whole benchmark table as a LaTeX float. It needs booktabs and graphicx."""
     cells = _cells(benchmark).map(lambda cell: cell.translate(LATEX_ESCAPES))
     numbers = [name for name in cells if name not in TEXT_COLUMNS]
@@ -62,13 +75,9 @@ def to_latex(benchmark: pd.DataFrame, *, simulated: bool = False) -> str:
     ]
     for _, rows in cells.groupby("Model", sort=False):
         lines += [r"\midrule", *(" & ".join(row) + r" \\" for row in rows.to_numpy())]
-    caption = _note(simulated).translate(LATEX_ESCAPES)
+    caption = note.translate(LATEX_ESCAPES).replace("et al. ", "et al.~")
     lines += [r"\bottomrule", r"\end{tabular}}", rf"\caption{{{caption}}}", r"\end{table*}"]
     return "\n".join(lines) + "\n"
-
-
-def _note(simulated: bool) -> str:
-    return f"{SIMULATED} {NOTE}" if simulated else NOTE
 
 
 def _scores(benchmark: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """What a report is made from."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,12 +8,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from gazecoref.analysis.settings import BenchmarkSettings
+from gazecoref.analysis.sources import is_model_labelled
 from gazecoref.document import Document
 from gazecoref.gaze.cleaning import CleaningSettings
 from gazecoref.gaze.look_settings import GazeSettings, Task
-
-# The second is what `resolve` writes.
-_BY_A_MODEL = re.compile("model|predicted", re.IGNORECASE)
 
 
 class ShownWords(NamedTuple):
@@ -63,8 +60,4 @@ class ReportContent:
     @cached_property
     def model_labelled(self) -> int:
         """How many documents say that a model, and not a person, labelled their chains."""
-        return sum(
-            document.chains is not None
-            and bool(_BY_A_MODEL.match(document.metadata.get("coreference", "")))
-            for document in self.documents
-        )
+        return sum(map(is_model_labelled, self.documents))

@@ -42,6 +42,13 @@ def headline(content: ReportContent) -> Headline:
 def _tested(content: ReportContent) -> Headline:
     test = content.tables["look_test"].iloc[0]
     looks = _LOOKS.get(content.source, "look-backs")
+    if test["doubtful"]:
+        return Headline(
+            f"No verdict on whether {looks} carry coreference",
+            "Antecedents drew a surplus of looks, but the windows that hold no other answer do not "
+            "confirm it. It may come from the order of work, and so may any gain below. "
+            "Run again with the window “after-previous”.",
+        )
     if pd.isna(test["p"]):
         verdict = f"Too little data to tell whether {looks} carry coreference"
     elif test["p"] < ALPHA:

@@ -53,9 +53,10 @@ def benchmark_study(
     models: Sequence[Model],
     resolvers: Sequence[Resolver],
     cache: Cache,
+    source: str,
 ) -> Benchmark:
     """Run the benchmark, or take it from the cache if nothing that it reads has changed."""
-    settings, simulated = loaded.study.settings.benchmark, "simulated" in loaded.sources
+    settings = loaded.study.settings.benchmark
     text_maps = {text.name: text.text_map for text in reversed(loaded.texts) if text.document}
     files = [Path(m) for m in models if isinstance(m, str | Path) and Path(m).is_file()]
     loaded.hashes |= {str(file): file_hash(file) for file in files}
@@ -69,13 +70,13 @@ def benchmark_study(
         [str(model) for model in models],
         [loaded.hashes[str(file)] for file in files],
         settings.model_dump(),
-        simulated,
+        source,
     )
     loaded.gathered.cache_keys.add(key)
     if (entry := cache.load(key)) is None:
         faults = Faults()
         with faults.gathering():
-            found = benchmark(documents, text_maps, looks, resolvers, settings, simulated=simulated)
+            found = benchmark(documents, text_maps, looks, resolvers, settings, source=source)
         faults.stop_on_errors()
         entry = Entry(found.tables, {"findings": found.findings, "faults": list(faults.found)})
         cache.store(key, entry)

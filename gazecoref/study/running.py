@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from gazecoref.analysis.profiles import summarise
 from gazecoref.analysis.pruning import transitions
+from gazecoref.analysis.sources import SOURCE_NOTES
 from gazecoref.errors import InputError, InputWarning
 from gazecoref.gaze.looks import Looks
 from gazecoref.io.source import StrPath
@@ -20,16 +20,11 @@ from gazecoref.study.results_folder import ResultsFolder, result_files
 from gazecoref.study.study_file import Study, load_study
 from gazecoref.study.trial_keys import look_tables, with_trial_keys
 from gazecoref.study.trial_tables import trial_tables
-from gazecoref.study.writing import write_results
 
 if TYPE_CHECKING:
     from gazecoref.study.benchmarking import Model
 
 DEFAULT_FOLDER = "results"
-SOURCE_NOTES = {
-    "simulated": "The gaze is simulated: these figures are no evidence about people's gaze.",
-    "mouse": "These are mouse movements, not gaze.",
-}
 
 
 def check(study: StrPath, out: StrPath | None = None, *, jobs: int = 1) -> StudyResult:
@@ -54,6 +49,8 @@ def check(study: StrPath, out: StrPath | None = None, *, jobs: int = 1) -> Study
             result.tables |= _quality_tables(loaded, {})
             result.source = _source(loaded)
         if folder:
+            from gazecoref.study.writing import write_results
+
             write_results("check", loaded, result, folder)
     return result
 
@@ -114,7 +111,9 @@ def run(
         result, looks = _profile(loaded)
         benchmarking.refuse_without_windows(settings, looks)
         documents = loaded.shown_documents()
-        scored = benchmarking.benchmark_study(loaded, documents, looks, chosen, resolvers, cache)
+        scored = benchmarking.benchmark_study(
+            loaded, documents, looks, chosen, resolvers, cache, result.source
+        )
         result.tables |= scored.tables
         result.tables["pronouns"] = pronoun_table(documents)
         if looks.profiles.empty:
@@ -174,6 +173,8 @@ def _profile(loaded: LoadedStudy) -> tuple[StudyResult, Looks]:
             result.findings += _switched_windows(loaded, looks)
         result.tables = _quality_tables(loaded, tables)
         if documents:
+            from gazecoref.analysis.profiles import summarise
+
             result.tables["transitions"] = transitions(looks.profiles, documents)
             result.tables |= summarise(documents, looks, seed=loaded.study.settings.benchmark.seed)
     loaded.faults.stop_on_errors()
@@ -196,6 +197,8 @@ def _finish(
 ) -> StudyResult:
     result.warnings = loaded.faults.messages("warning")
     if folder:
+        from gazecoref.study.writing import write_results
+
         write_results(command, loaded, result, folder)
         Cache(folder.cache).keep_only(loaded.gathered.cache_keys, with_benchmark=command == "run")
     for message in result.warnings:

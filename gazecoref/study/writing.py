@@ -25,11 +25,11 @@ def write_results(
             if output.parquet:
                 table.to_parquet(new / f"{stem}.parquet", index=False)
         if "benchmark" in result.tables:
-            from gazecoref.analysis.tables import to_latex, to_markdown
+            from gazecoref.analysis.tables import table_note, to_latex, to_markdown
 
-            simulated = result.source == "simulated"
-            write_text(to_markdown(result["benchmark"], simulated=simulated), new / "benchmark.md")
-            write_text(to_latex(result["benchmark"], simulated=simulated), new / "benchmark.tex")
+            note = table_note(result.tables, result.source, loaded.study.settings.task)
+            write_text(to_markdown(result["benchmark"], note), new / "benchmark.md")
+            write_text(to_latex(result["benchmark"], note), new / "benchmark.tex")
         if output.report and command != "check":
             write_text(render_report(report_content(loaded, result)), new / REPORT)
         record = provenance(command, loaded, result, [path.name for path in new.iterdir()])

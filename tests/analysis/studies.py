@@ -49,7 +49,8 @@ def make_looks(counts, answers=(), document="d"):
         [("p", document, *pair, count) for pair, count in counts.items()],
         columns=["participant", "document", "anaphor", "candidate", "count"],
     )
-    windows = pd.DataFrame({"participant": ["p"], "document": document, "status": "ok"})
+    window = {"anaphor": 2, "start": 0, "end": 1, "status": "ok", "rule": "first-fixation"}
+    windows = pd.DataFrame([{"participant": "p", "document": document} | window])
     given = pd.DataFrame(list(answers), columns=["participant", "mention", "chain"])
     return Looks(windows, profiles, given.assign(document=document))
 
@@ -61,10 +62,10 @@ def simulated_looks(hit_rate):
     return find_looks(*simulate_scanpaths(texts(), maps, 14, settings, 1), maps)
 
 
-def run(documents, looks, resolvers=None, **settings):
+def run(documents, looks, resolvers=None, source="eye tracker", **settings):
     maps = {document.name: map_text(document) for document in documents}
     chosen = BenchmarkSettings(**{"curve_draws": 0} | settings)
-    return benchmark(documents, maps, looks, resolvers or [Baseline()], chosen)
+    return benchmark(documents, maps, looks, resolvers or [Baseline()], chosen, source=source)
 
 
 def rows(result, model="baseline"):

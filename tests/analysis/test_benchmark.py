@@ -5,14 +5,12 @@ import pandas as pd
 import pytest
 from pydantic import ValidationError
 
-from gazecoref.analysis.benchmark import benchmark
 from gazecoref.analysis.inference import holm
 from gazecoref.analysis.settings import PRUNERS, BenchmarkSettings
 from gazecoref.coref.baseline import Baseline
 from gazecoref.coref.models import load_model
 from gazecoref.errors import InputError
 from gazecoref.gaze.looks import Looks
-from gazecoref.gaze.textmap import map_text
 from tests.analysis.studies import (
     Fixed,
     letters,
@@ -90,7 +88,7 @@ def test_every_model_has_every_pruner_and_the_right_control(full):
         assert table.loc["gaze", "over_control"] == pytest.approx(conll.gaze - conll.shuffled)
         assert table.loc["soft", "over_control"] == pytest.approx(conll.soft - conll.refit)
         assert any(f.startswith(f"{model}: gaze pruning beat its control") for f in full.findings)
-    assert full.findings[0].startswith("Gaze carries coreference")
+    assert full.findings[1].startswith("Gaze carries coreference")
     assert "hold for these annotators" in full.findings[-1]
 
 
@@ -115,7 +113,7 @@ def test_the_curve_rises_to_the_tables_gain(full):
 def test_gaze_without_a_signal_is_said_to_have_none():
     findings = run(texts(), simulated_looks(0)).findings
 
-    assert findings[0].startswith("There is no evidence that gaze carries coreference")
+    assert findings[1].startswith("There is no evidence that gaze carries coreference")
     assert "pruning beat" not in " ".join(findings)
     assert "too little signal" in " ".join(findings)
 
@@ -129,7 +127,7 @@ def test_intervals_verdicts_and_soft_need_eight_documents(documents):
     assert set(figures.notna()) == {enough}
     assert set(result.tables["look_test"].loc[0, ["ratio_low", "p"]].notna()) == {enough}
     assert ("soft" in rows(result).index) == enough
-    assert ("Gaze carries" in result.findings[0]) == enough
+    assert ("Gaze carries" in result.findings[1]) == enough
     assert ("at least 8" in result.findings[-1]) != enough
 
 
@@ -142,7 +140,7 @@ def test_documents_without_gold_or_gaze_change_no_score_and_are_named():
 
     for name in alone.tables.keys() - {"links", "documents"}:
         pd.testing.assert_frame_equal(alone.tables[name], mixed.tables[name])
-    assert mixed.findings[:2] == [
+    assert mixed.findings[1:3] == [
         f"Left out of all scores (no gold chains): 1 of 12 documents ({blind.name}).",
         "Left out of all scores (nobody has a window in it): 1 of 12 documents (unread).",
     ]
@@ -164,7 +162,7 @@ def test_windows_without_any_look_back_claim_nothing():
     result = run(texts(), looks._replace(profiles=looks.profiles[:0]), curve_draws=1)
 
     assert list(rows(result).loc["gaze", ["delta", "p", "p_control"]]) == [0, 1, 1]
-    assert result.findings[0].startswith("There is no look test")
+    assert result.findings[1].startswith("There is no look test")
 
 
 def test_a_study_without_windows_is_refused():
@@ -191,15 +189,6 @@ def test_resolvers_are_not_shown_the_gold_chains():
 def test_faulty_models_are_refused(resolvers, message):
     with pytest.raises(InputError, match=message):
         run([letters([1, 1, 2])], make_looks({}), resolvers)
-
-
-def test_simulated_gaze_is_called_simulated():
-    document = letters([1, 1])
-    maps = {"d": map_text(document)}
-
-    result = benchmark([document], maps, make_looks({}), [Baseline()], simulated=True)
-
-    assert "simulated" in result.findings[0]
 
 
 def test_a_pruner_never_comes_without_its_control():

@@ -37,6 +37,17 @@ def test_gaze_without_a_signal_earns_nothing_even_with_the_gate_forced_open(monk
     assert table.loc["soft", "over_control_low"] < 0
 
 
+def test_gaze_gets_no_credit_for_the_lengths_and_gaps_that_its_counts_echo(monkeypatch):
+    monkeypatch.setattr(soft, "LOOK_ALPHA", 1)
+    monkeypatch.setattr(soft, "MIN_GAIN", -100)
+
+    # The baseline knows nothing of length or gap, so it has the most to gain from them.
+    table = rows(run(texts(), simulated_looks(0)))
+
+    assert table.loc["soft", "delta"] > 4
+    assert table.loc["soft", "over_control"] < 1.5
+
+
 def test_soft_leaves_a_perfect_model_alone():
     truth = {d.name: np.where(StudyPairs([d]).coreferent, 1, -1) for d in texts()}
 
@@ -62,9 +73,10 @@ def test_a_documents_own_gold_chains_do_not_reach_its_links():
     def links(chains):
         pairs = StudyPairs([first.with_chains(chains), *texts()[1:]])
         maps = {document.name: map_text(document) for document in texts()}
-        expected = Expectation(pairs, maps).fit(pairs.counts(profiles))
+        expectation = Expectation(pairs, maps)
+        expected = expectation.fit(pairs.counts(profiles))
         (system,) = score_systems(pairs, [Baseline()])
-        result = soft.SoftPruner(pairs, profiles, expected, 0).apply(system)
+        result = soft.SoftPruner(expectation, profiles, expected, 0).apply(system)
         assert result.folds["applied"].all()
         return np.vstack([result.soft, result.refit])[:, : len(chains)]
 

@@ -31,7 +31,7 @@ def test_the_papers_table_has_each_model_unpruned_and_pruned(table):
 
 
 def test_a_models_name_stays_text_in_markdown(table):
-    html = MarkdownIt().enable("table").render(to_markdown(table, simulated=True))
+    html = MarkdownIt().enable("table").render(to_markdown(table, "It is simulated."))
 
     assert html.count("<td>[a]_b|*c* &lt;i&gt;&amp;\\input{x} 50%</td>") == 8
     assert f">{table['conll'][1]:.2f}</td>" in html
@@ -39,7 +39,7 @@ def test_a_models_name_stays_text_in_markdown(table):
 
 
 def test_a_models_name_stays_text_in_latex(table):
-    latex = to_latex(table, simulated=True)
+    latex = to_latex(table, "It is simulated.")
     lines = [line for line in latex.splitlines() if line.endswith(r"\\")]
 
     assert lines[1].startswith(
@@ -53,8 +53,8 @@ def test_a_models_name_stays_text_in_latex(table):
 def test_a_small_studys_table_has_no_empty_columns():
     table = run(texts()[:2], simulated_looks(0.5)).tables["benchmark"]
 
-    assert to_markdown(table).splitlines()[0].endswith("| Over none | Control | Over control |")
-    assert "nan" not in to_markdown(table) + to_latex(table)
+    assert to_markdown(table, "").splitlines()[0].endswith("| Over none | Control | Over control |")
+    assert "nan" not in to_markdown(table, "") + to_latex(table, "")
 
 
 @pytest.mark.parametrize(
@@ -68,6 +68,6 @@ def test_a_small_studys_table_has_no_empty_columns():
 def test_a_models_verdict_follows_sign_and_p(result, table, over_control, p_control, delta, words):
     changed = table.assign(over_control=over_control, p_control=p_control, delta=delta)
 
-    findings = state_findings(result.tables | {"benchmark": changed}, simulated=False)
+    findings = state_findings(result.tables | {"benchmark": changed}, "eye tracker", "annotation")
 
-    assert re.search(words, findings[1])
+    assert re.search(words, findings[2])

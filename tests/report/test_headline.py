@@ -9,8 +9,8 @@ import pytest
 from gazecoref.report.headline import headline
 
 
-def headline_of(p=0.04, informative=10, over_control=(1, 1), p_control=(0.5, 0.5)):
-    test = {"documents": 10, "informative": informative, "p": p}
+def headline_of(p=0.04, informative=10, over_control=(1, 1), p_control=(0.5, 0.5), doubtful=False):
+    test = {"documents": 10, "informative": informative, "p": p, "doubtful": doubtful}
     test |= {"ratio": 1.2, "ratio_low": 0.99, "ratio_high": 1.41}
     rows = {"model": ["a", "b"], "pruner": "gaze", "control": "shuffled", "conll": 50, "p": 0.5}
     rows |= {"delta": 3, "over_control": over_control, "p_control": p_control}
@@ -30,6 +30,13 @@ def test_a_null_result_reads_as_null():
 
     assert verdict.startswith("No evidence")
     assert "did not beat its control; against no pruning, it made no clear difference" in detail
+
+
+def test_a_surplus_that_may_come_from_the_order_of_work_is_no_verdict():
+    verdict, detail = headline_of(doubtful=True, p_control=(0.01, 0.01))
+
+    assert verdict.startswith("No verdict")
+    assert "beat" not in detail
 
 
 def test_without_a_verdict_only_the_informative_documents_are_counted():

@@ -91,7 +91,8 @@ def _soft(content: ReportContent) -> Iterator[str]:
     applied = folds["applied"].sum()
     yield (
         "Soft pruning rescores pairs by a ridge logistic regression on the resolver's scores, "
-        "distance and gaze; its control is the same refit without gaze. It was cross-validated "
+        "the mentions' distance, length and kind, and gaze; its control is the same refit without "
+        "gaze. It was cross-validated "
         f"in {folds['fold'].max()} folds of documents, and applied only where the training "
         f"documents showed a surplus of looks at antecedents (p < {LOOK_ALPHA:g}) and a gain of "
         f"over {MIN_GAIN:g} points. That held in {applied or 'none'} of {len(folds)} cases "
