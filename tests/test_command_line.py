@@ -1,8 +1,10 @@
 """What holds for every command, also in the consoles and shells of Windows."""
 
+import errno
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -64,6 +66,7 @@ def test_words_outside_the_code_page_of_a_pipe_are_escaped(tmp_path):
     ("call", "message"),
     [
         ("init taken", "taken: a file stands where a folder is needed"),
+        ("pronouns my*s --model published --out taken/a.csv", "taken: a file stands where"),
         ("reading-times nowhere", "nowhere: does not exist"),
     ],
 )
@@ -75,12 +78,26 @@ def test_a_wrong_path_is_named(texts, call, message):
     assert result.exit_code == 1 and message in result.stderr
 
 
-def test_running_out_of_memory_is_one_message(monkeypatch):
-    def exhausted(*_, **__):
-        raise MemoryError
+def test_a_file_that_cannot_be_replaced_is_named_and_stays_whole(texts, monkeypatch):
+    def held_open(scratch, _):
+        raise PermissionError(errno.EACCES, "In use", str(scratch))
 
-    monkeypatch.setattr("gazecoref.coref.scoring.score", exhausted)
+    (out := texts.with_name("out.csv")).write_bytes(b"earlier")
+    monkeypatch.setattr(Path, "replace", held_open)
+
+    result = cli("pronouns", texts, "--model", "published", "--out", out.name)
+
+    assert result.exit_code == 1 and "Error: out.csv: Permission denied" in result.stderr
+    assert out.read_bytes() == b"earlier" and set(out.parent.iterdir()) == {out, texts}
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [(lambda: bytes(1 << 62), "memory ran out"), ("\udce9.txt".encode, "rename the file")],
+)
+def test_no_memory_and_an_undecodable_name_get_a_message(monkeypatch, fault, message):
+    monkeypatch.setattr("gazecoref.coref.scoring.score", lambda *_, **__: fault())
 
     result = cli("score", "a", "b")
 
-    assert result.exit_code == 1 and "memory ran out" in result.stderr
+    assert result.exit_code == 1 and message in result.stderr

@@ -32,6 +32,11 @@ class _Commands(click.Group):
                 raise click.ClickException(str(error)) from error
             except OSError as error:
                 raise click.ClickException(_worded(error)) from error
+            except UnicodeEncodeError as error:
+                raise click.ClickException(
+                    f"{error.object[:200]!a} is not valid text. If it is a file's name that was "
+                    "written in another encoding, rename the file."
+                ) from error
             except MemoryError as error:
                 raise click.ClickException(
                     "The memory ran out. Give fewer or smaller files at a time, or fewer --jobs."

@@ -23,7 +23,8 @@ PRACTICE = parse_bracketed(
     "[[Her]1 brother]3 painted [the shop]2, and [she]1 paid [him]3 in bread.",
     "gazecoref-practice",
 )
-_PARTICIPANT = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}")
+# Windows takes a file named CON.jsonl for a device.
+_PARTICIPANT = re.compile(r"(?!(?i:con|prn|aux|nul|com\d|lpt\d)$)[A-Za-z0-9][A-Za-z0-9_-]{0,31}")
 
 
 def collect_annotations(

@@ -1,8 +1,9 @@
 """Writes files whole or not at all, and tables as R, pandas and spreadsheets expect them."""
 
+import os
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,8 +28,14 @@ def atomic_path(path: StrPath) -> Iterator[Path]:
     try:
         yield scratch
         scratch.replace(target)
+    except OSError as error:
+        if error.errno is None:
+            raise
+        # The user knows nothing of the scratch path.
+        raise OSError(error.errno, os.strerror(error.errno), str(target)) from error
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()
 
 
 def refuse_overwriting(outputs: Iterable[StrPath], inputs: Iterable[StrPath]) -> None:

@@ -59,9 +59,8 @@ def read_chunks(path: StrPath, *, limit: int, losses: list[str] | None = None) -
     """
     file = Path(path)
     try:
+        check_size(file, limit)
         with file.open("rb") as raw:
-            if os.fstat(raw.fileno()).st_size > limit:
-                raise _too_large(file, limit)
             if file.suffix.lower() in PACKED_SUFFIXES:
                 chunks = _unpacked(file, raw, losses)
             else:
@@ -100,6 +99,12 @@ def _unpacked(file: Path, raw: BinaryIO, losses: list[str] | None) -> Iterator[b
             losses.append(f"the packed file is cut off; its first {size:,} bytes were read.")
     while held:
         yield held.popleft()
+
+
+def check_size(file: Path, limit: int) -> None:
+    """Refuse a file that is too large, without reading it."""
+    if file.stat().st_size > limit:
+        raise _too_large(file, limit)
 
 
 def _too_large(file: Path, limit: int) -> InputError:

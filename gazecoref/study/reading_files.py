@@ -12,7 +12,7 @@ import pandas as pd
 from gazecoref.errors import InputError
 from gazecoref.io.box_tables import read_box_table
 from gazecoref.io.recordings import is_recording
-from gazecoref.io.source import format_stem
+from gazecoref.io.source import MAX_RECORDING_BYTES, check_size, format_stem
 from gazecoref.io.tables import MissingColumnError
 from gazecoref.parallel import map_tasks
 from gazecoref.study.cache import Cache, file_hash, key_of, table_hash
@@ -119,6 +119,7 @@ def _extract(cache: Cache, source: Source) -> tuple[str, Extract]:
 
 def _content_hash(path: Path) -> str:
     try:
+        check_size(path, MAX_RECORDING_BYTES)
         files = sorted(path.glob("[!.]*")) if path.is_dir() else [path]
         return " ".join(map(file_hash, files))
     except OSError as error:

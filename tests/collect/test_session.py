@@ -100,6 +100,7 @@ def test_a_journal_of_a_later_version_is_refused(tmp_path):
     [
         ("../P1", "cannot stand in a file name"),
         ("", "cannot stand in a file name"),
+        ("Con", "cannot stand in a file name"),
         ("p07", "more than letter case"),
         ("P07", "began with the tracker eyelink"),
         ("P08", "P08.EDF: seems to be a recording of P08"),

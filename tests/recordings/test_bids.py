@@ -20,6 +20,7 @@ SAMPLE = "1.5 2.5 3.0 ..."
 def write_two_rates(folder):
     lines = [
         *("MSG 1 DISPLAY_COORDS 0 0 1279 1023", "MSG 500 TRIALID 1"),
+        "MSG 500 !V TRIAL_VAR =A1 x",
         *block(f"1000 {SAMPLE}", 'MSG 1000 -4 "a\tb', "EFIX R 1000 1100 102 1 2 3", end=2000),
         *("MSG 2001 !V TRIAL_VAR duration =1+2", "MSG 2500 TRIAL_RESULT 0", "MSG 2900 TRIALID 2"),
         *block("3000 . . 0.0 ...", rate=1000, start=3000, keywords="HREF RIGHT"),
@@ -95,6 +96,7 @@ def test_times_are_in_the_units_that_the_sidecars_state(dataset):
     assert events.query("onset == 1004").message.tolist() == ['"a b']
     row = pd.read_csv(trials, sep="\t").iloc[0]
     assert (row.onset, row.duration, row.var_duration) == (-0.5, 2, "'=1+2")
+    assert row["'=A1"] == "x"
 
 
 def test_last_validation_gives_the_calibration_error(dataset):

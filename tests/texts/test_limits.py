@@ -1,8 +1,6 @@
 """Input past a limit is refused, in a process whose CPU time and memory are capped."""
 
 import json
-import subprocess
-import sys
 
 import pytest
 
@@ -10,16 +8,11 @@ from gazecoref.errors import InputError
 from gazecoref.io.bracketed import parse_bracketed
 from gazecoref.io.source import MAX_TEXT_BYTES
 from gazecoref.io.texts import read_documents
-from tests.support import ROOT
+from tests.support import capped
 
 CAPPED_READER = """
-import contextlib, sys
 from gazecoref.errors import InputError
 from gazecoref.io.texts import read_documents
-with contextlib.suppress(ImportError, ValueError):  # Windows and macOS lack these caps.
-    import resource
-    resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
-    resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
 for path in sys.argv[1:]:
     try:
         print(len(read_documents(path)), "read")
@@ -66,9 +59,7 @@ def test_each_limit_in_each_format(tmp_path):
     for number, (suffix, text, cause) in enumerate(oversized()):
         (path := tmp_path / f"{number}.{suffix}").write_text(text, encoding="utf-8")
         causes[path] = cause
-    command = [sys.executable, "-c", CAPPED_READER, *causes]
-    result = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8", check=True)
-    for (path, cause), message in zip(causes.items(), result.stdout.splitlines(), strict=True):
+    for (path, cause), message in zip(causes.items(), capped(CAPPED_READER, *causes), strict=True):
         assert path.name in message and cause in message
         path.unlink()
 
