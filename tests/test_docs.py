@@ -1,0 +1,76 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+import shutil
+import tomllib
+
+import pytest
+
+import gazecoref
+from gazecoref.collect.demo import write_demo
+from gazecoref.study.settings import StudySettings
+from tests.support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    text = page.read_text(encoding="utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def pages_with(language):
+    pages = [page for page in PAGES if blocks(page, language)]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = write_demo(tmp_path_factory.mktemp("docs") / "gazecoref-demo", participants=2)
+    gazecoref.run(folder)
+    return folder
+
+
+@pages_with("python")
+def test_python_examples_run(page, demo, tmp_path, monkeypatch):
+    shutil.copytree(demo, tmp_path / demo.name)
+    monkeypatch.chdir(tmp_path)
+    names = {}
+
+    for block in blocks(page, "python"):
+        exec(compile(block, page.name, "exec"), names)
+
+    assert len(names) > 1
+
+
+@pages_with("toml")
+def test_toml_examples_are_valid_settings(page):
+    for block in blocks(page, "toml"):
+        assert StudySettings.model_validate({"recordings": "*"} | tomllib.loads(block))
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_api_page_names_every_public_name():
+    api = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+
+    assert [name for name in gazecoref.__all__ if not re.search(rf"`{name}\b", api)] == []
