@@ -1,5 +1,7 @@
 """The `gazecoref` command: argument parsing and printing only."""
 
+import atexit
+import gc
 import importlib
 import io
 import pkgutil
@@ -68,6 +70,8 @@ def main() -> None:
     Example:
       gazecoref demo
     """
+    # Python's last search for garbage takes a third of a short command's time, for nothing.
+    atexit.register(gc.freeze)
 
 
 for _module in pkgutil.iter_modules(commands.__path__):
