@@ -27,6 +27,10 @@ def test_help_has_an_example(command):
     assert f"  gazecoref {command}" in cli(command, "--help").stdout.partition("Example")[2]
 
 
+def test_the_list_of_commands_cuts_no_summary_short():
+    assert [c.name for c in main.commands.values() if "..." in c.get_short_help_str(59)] == []
+
+
 @pytest.mark.parametrize(
     "call",
     [

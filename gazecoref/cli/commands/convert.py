@@ -43,9 +43,10 @@ def _switch(name: str, text: str) -> Any:
 def command(
     files: tuple[Path, ...], to: str, out: Path, jobs: int, scheduler: str | None, **switches: Any
 ) -> None:
-    """Convert EyeLink recordings: EDF or ASC files, folders of them, or wildcards.
+    """Convert EyeLink recordings to Parquet, CSV, ASC or BIDS.
 
-    A file that cannot be read does not stop the others, but makes the exit status 1.
+    FILES are EDF or ASC files, folders of them, or wildcards. A file that cannot be read does not
+    stop the others, but makes the exit status 1.
 
     \b
     Examples:

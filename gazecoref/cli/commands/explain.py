@@ -29,7 +29,7 @@ def command(
     lexicon: Path | None,
     candidates: Any,
 ) -> None:
-    """Show what each feature adds to each candidate of one pronoun.
+    """Show what each feature adds to one pronoun's candidates.
 
     \b
     Example:

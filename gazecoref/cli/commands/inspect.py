@@ -21,7 +21,9 @@ _SHOWN_TABLES = {
 @options.as_json
 @click.option("--encoding", help="Of the messages, if not UTF-8 or Windows-1252.")
 def command(file: Path, as_json: bool, encoding: str | None) -> None:
-    """Show what a recording holds: settings, counts, validations, trials and kinds of message.
+    """Show what a recording holds.
+
+    That is its settings, counts, validations, trials and kinds of message.
 
     \b
     Example:

@@ -23,7 +23,9 @@ from gazecoref.cli.printing import note, print_table
 def command(
     table: Path | None, models: tuple[str, ...], out: Path | None, lexicon: Path | None
 ) -> None:
-    """Run pronoun models on experimental items: choices, costs and by-item ANOVAs.
+    """Run pronoun models on experimental items.
+
+    It gives their choices, their costs and by-item ANOVAs.
 
     TABLE has the columns item, condition and text, with mentions in brackets. Without it, the
     shipped items give Table 3 of Seminck and Amsili (2017).

@@ -25,7 +25,7 @@ def command(
     lexicon: Path | None,
     candidates: Any,
 ) -> None:
-    """Resolve he, she and it, and give each one's processing cost.
+    """Resolve he, she and it, with each one's processing cost.
 
     \b
     Example:

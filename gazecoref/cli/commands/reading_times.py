@@ -36,7 +36,7 @@ def command(
     lexicon: Path | None,
     candidates: Any,
 ) -> None:
-    """Test whether pronouns' costs explain reading times and regressions.
+    """Test whether pronouns' costs explain reading times.
 
     SOURCE is a study's results, or a table with the columns document, word and time.
 

@@ -11,7 +11,7 @@ from gazecoref.cli.printing import note, print_table
 @click.command("stimuli")
 @click.argument("study", type=PATH)
 def command(study: Path) -> None:
-    """Render a study's texts as pages, with word boxes and .ias files.
+    """Render a study's texts as pages, with their word boxes.
 
     The screen, the font and the spacing are set under [stimuli] in study.toml.
 
