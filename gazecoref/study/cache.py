@@ -21,8 +21,10 @@ import pyarrow.feather
 import gazecoref
 from gazecoref.io.output import atomic_path
 
-LIBRARIES = ("numpy", "pandas", "scipy", "numba", "pyarrow", "scikit-learn", "statsmodels")
-LIBRARIES += ("faker", "spacy", "en_core_web_sm")  # Names and parses; the last two are optional.
+LIBRARIES = (
+    *("numpy", "pandas", "scipy", "numba", "pyarrow", "scikit-learn", "statsmodels", "faker"),
+    *("spacy", "en_core_web_sm"),  # Optional.
+)
 BENCHMARK = "benchmark-"  # Starts the key of that step.
 _FACTS = "facts.json"
 
