@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gazecoref.analysis.benchmark import Benchmark, benchmark
 from gazecoref.coref.models import MODEL_NAMES, Resolver, load_model
+from gazecoref.coref.suitability import warn_of_doubtful_texts
 from gazecoref.document import Document
 from gazecoref.errors import InputError
 from gazecoref.gaze.looks import Looks
@@ -26,7 +27,7 @@ _NO_WINDOW = {
 def study_models(study: Study, given: Sequence[Model] | None) -> list[Model]:
     """Return the models given to the call, or else those of the study, with paths resolved."""
     if given is not None:
-        return list(given)
+        return list(given) if type(given) in (list, tuple) else [given]  # type: ignore[list-item]
     shipped = (*MODEL_NAMES, "baseline")
     return [
         name.lower() if name.lower() in shipped else study.folder / name.replace("\\", "/")
@@ -60,7 +61,7 @@ def benchmark_study(
     text_maps = {text.name: text.text_map for text in reversed(loaded.texts) if text.document}
     files = [Path(m) for m in models if isinstance(m, str | Path) and Path(m).is_file()]
     loaded.hashes |= {str(file): file_hash(file) for file in files}
-    if any(isinstance(model, Resolver) for model in models):
+    if not all(isinstance(model, str | Path) for model in models):
         cache = Cache(None)  # Nothing tells whether an object is the same as last time.
     key = BENCHMARK + key_of(
         [repr(document) for document in documents],
@@ -76,6 +77,7 @@ def benchmark_study(
     if (entry := cache.load(key)) is None:
         faults = Faults()
         with faults.gathering():
+            warn_of_doubtful_texts(resolvers, documents)
             found = benchmark(documents, text_maps, looks, resolvers, settings, source=source)
         faults.stop_on_errors()
         entry = Entry(found.tables, {"findings": found.findings, "faults": list(faults.found)})

@@ -1,0 +1,14 @@
+import pytest
+
+import gazecoref
+from gazecoref.collect.demo import write_demo
+
+
+def test_a_model_trained_on_the_studys_texts_is_reported(tmp_path):
+    study = write_demo(tmp_path / "demo", participants=1, samples=False)
+    trained = gazecoref.train(study / "texts", "naive-bayes")
+
+    with pytest.warns(
+        gazecoref.InputWarning, match="was trained on this text, and on 19 of the 22"
+    ):
+        gazecoref.run(study, models=trained, write=False)
