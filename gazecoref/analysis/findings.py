@@ -50,6 +50,8 @@ def state_findings(tables: Tables, source: str, task: Task) -> list[str]:
     documents = scores["documents"].iloc[0]
     test = next(tables["look_test"].itertuples())
     findings.append(_look_verdict(test, _LOOKING.get(source, "gaze")))
+    if test.doubtful:
+        return [*findings, "For the same reason there is no verdict on the models."]
     if documents < MIN_DOCUMENTS:
         findings.append(
             f"With {_count(documents, 'scored document')} there is no interval, no verdict on the "

@@ -26,6 +26,7 @@ def test_working_chain_by_chain_does_not_pass_for_a_signal(window, mentions):
     assert result.tables["look_test"]["p"][0] < 0.05
     assert "unsafe" in result.findings[1]
     assert result.findings[2].startswith("There is no verdict")
+    assert "beat" not in " ".join(result.findings)
     assert "unsafe" in table_note(result.tables, "simulated", "annotation")
 
 
