@@ -83,6 +83,11 @@ def _cells(column: "pd.Series") -> "pa.ChunkedArray":
 
     values = pa.table({"values": pa.array(column, from_pandas=True)})[0]
     if pa.types.is_dictionary(values.type):
+        if values.type.value_type in (pa.string(), pa.large_string()):
+            # Spelling out every cell is left to the writer, which does it batch by batch.
+            coded = values.combine_chunks()
+            guarded = pa.DictionaryArray.from_arrays(coded.indices, as_text(coded.dictionary))
+            return pa.chunked_array([guarded])
         values = values.cast(values.type.value_type)
     if pa.types.is_boolean(values.type):
         return values.cast(pa.int8())

@@ -1,7 +1,8 @@
 """The tables with rows for every trial: fixations, saccades, reading measures and looks."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,20 +34,46 @@ class _Regions:
 
     def __init__(self, texts: list[ShownText], spans: Callable[[ShownText], pd.DataFrame]) -> None:
         parts = [_located(spans(text), text) for text in texts]
-        self._sizes = np.array([len(part) for part in parts])
-        self.starts = np.cumsum(self._sizes) - self._sizes
+        self.sizes = np.array([len(part) for part in parts])
+        self.starts = np.cumsum(self.sizes) - self.sizes
         self.table = pd.concat(parts, ignore_index=True)
         for name in self.table.select_dtypes(exclude="number"):
             self.table[name] = self.table[name].astype("str").astype("category")
 
     def of_trials(self, text_key: Integers) -> pd.DataFrame:
-        sizes = self._sizes[text_key]
+        sizes = self.sizes[text_key]
         trial_key = np.repeat(np.arange(len(text_key)), sizes)
         rows = (
             np.arange(len(trial_key))
             + (self.starts[text_key] - np.cumsum(sizes) + sizes)[trial_key]
         )
         return self.table.take(rows).reset_index(drop=True).assign(trial_key=trial_key)
+
+
+class _Filling:
+    """Joins tables of the same types as they come. `pd.concat` would need twice the memory."""
+
+    def __init__(self, most_rows: int) -> None:
+        self._most_rows, self._rows = most_rows, 0
+        self._columns: dict[Hashable, Any] = {}
+
+    def append(self, table: pd.DataFrame) -> None:
+        for name, column in table.items():
+            values = column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+            if name not in self._columns:
+                self._columns[name] = self._room(column.dtype)
+            assert self._columns[name].dtype == values.dtype, name
+            self._columns[name][self._rows : self._rows + len(table)] = values
+        self._rows += len(table)
+
+    def _room(self, dtype: Any) -> Any:
+        if isinstance(dtype, np.dtype):
+            return np.empty(self._most_rows, dtype)
+        return pd.array([], dtype).take(np.full(self._most_rows, -1), allow_fill=True)
+
+    def table(self) -> pd.DataFrame:
+        filled = {name: values[: self._rows] for name, values in self._columns.items()}
+        return pd.DataFrame(filled, copy=False)
 
 
 def _located(spans: pd.DataFrame, text: ShownText) -> pd.DataFrame:
@@ -98,11 +125,17 @@ def trial_tables(loaded: LoadedStudy) -> tuple[dict[str, pd.DataFrame], Looks]:
         kinds["regions"] = _Regions(
             loaded.texts, lambda text: by_name[by_name.index == text.name].reset_index(drop=True)
         )
+    text_key = loaded.trials["text_key"].to_numpy()
+    fixations = int(loaded.trials["fixations"].sum())
+    most_rows = {"fixations": fixations, "saccades": fixations}
+    most_rows |= {name: kind.sizes[text_key].sum() for name, kind in kinds.items()}
+    large = {name: _Filling(rows) for name, rows in most_rows.items()}
     parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
     while loaded.gathered.batches:
         for name, table in _batch_tables(loaded.gathered.batches.pop(0), loaded, kinds):
-            parts[name].append(table)
-    tables = {name: pd.concat(parts.pop(name), ignore_index=True) for name in list(parts)}
+            (large[name] if name in large else parts[name]).append(table)
+    tables = {name: filling.table() for name, filling in large.items()}
+    tables |= {name: pd.concat(parts.pop(name), ignore_index=True) for name in list(parts)}
     looks = Looks(*(tables[name] for name in Looks._fields))
     for name in Looks._fields:
         del tables[name]
