@@ -18,7 +18,7 @@ _PARSER_ONLY = ["tok2vec", "tagger", "parser", "attribute_ruler", "lemmatizer"]
 def ensure_parsed(documents: Iterable[Document], *, entities: bool = False) -> list[Document]:
     """Add the parse or the UPOS tags that documents lack; with `entities`, named entities too."""
     return [
-        _annotate(document)
+        _annotate(document, entities)
         if _lacks_syntax(document) or (entities and _lacks_ner(document))
         else document
         for document in documents
@@ -44,11 +44,12 @@ def _pipeline() -> Any:
         ) from error
 
 
-def _annotate(document: Document) -> Document:
+def _annotate(document: Document, entities: bool) -> Document:
     pipeline = _pipeline()
     from spacy.tokens import Doc
 
-    parse, tag, name = not document.is_parsed, _lacks_syntax(document), _lacks_ner(document)
+    parse, tag = not document.is_parsed, _lacks_syntax(document)
+    name = (entities or parse) and _lacks_ner(document)
     disabled = ([] if tag else _PARSER_ONLY) + ([] if name else ["ner"])
     starts = _sentence_starts(document)
     tokens: list[Token] = []
