@@ -11,11 +11,10 @@ import pandas as pd
 from gazecoref.coref.parsing import ensure_parsed
 from gazecoref.coref.pronouns.candidates import Candidates, pronoun_mentions
 from gazecoref.document import Document
-from gazecoref.errors import InputError
+from gazecoref.errors import InputError, warn
 from gazecoref.io import tables
 from gazecoref.io.bracketed import parse_bracketed
 from gazecoref.io.source import StrPath
-from gazecoref.io.spans import warn
 from gazecoref.io.texts import read_documents
 
 SHIPPED = Path(__file__).with_name("item_sets") / "preferences.csv"

@@ -8,7 +8,7 @@ import pandas as pd
 
 from gazecoref.analysis.clustered import Effect, clustered_effect
 from gazecoref.analysis.inference import holm
-from gazecoref.io.spans import warn
+from gazecoref.errors import warn
 
 REGIONS = ("pronoun", "spillover 1", "spillover 2")
 PREDICTORS = ("entropy", "surprisal")

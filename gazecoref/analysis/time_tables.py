@@ -8,11 +8,10 @@ import pandas as pd
 
 from gazecoref.analysis.reading_times import TIMES, Measure
 from gazecoref.document import Document
-from gazecoref.errors import InputError
+from gazecoref.errors import InputError, warn
 from gazecoref.gaze.textmap import TextMap, map_text
 from gazecoref.io import tables
 from gazecoref.io.source import StrPath
-from gazecoref.io.spans import warn
 
 # A column of another name is a time if its typical value is this large, and else a count or share.
 MIN_MILLISECONDS = 20

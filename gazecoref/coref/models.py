@@ -1,7 +1,6 @@
 """Fitted resolvers: the shipped ones, a user's own files and scikit-learn estimators."""
 
 import os
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -24,7 +23,7 @@ from gazecoref.coref.resolver import Resolver as Resolver
 from gazecoref.coref.resolver import Trained
 from gazecoref.coref.store import StoredModel, read_model, shipped_path
 from gazecoref.document import Document, Mention, Token
-from gazecoref.errors import InputError, InputWarning
+from gazecoref.errors import InputError, warn
 from gazecoref.io.source import StrPath, format_stem, format_suffix
 from gazecoref.io.tables import TABLE_SUFFIXES
 from gazecoref.pairs import pair_count
@@ -171,8 +170,7 @@ def load_model(model: StrPath | Resolver | Trained, *, lexicon: Lexicon | None =
     if lexicon and isinstance(resolver, FeatureResolver):
         return replace(resolver, lexicon={**(resolver.lexicon or {}), **lexicon})
     if lexicon:
-        message = f"The model {resolver.name} takes no lexicon, so yours is not used."
-        warnings.warn(message, InputWarning, stacklevel=2)
+        warn(f"The model {resolver.name} takes no lexicon, so yours is not used.")
     return resolver
 
 

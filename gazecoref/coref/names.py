@@ -2,12 +2,11 @@
 
 import hashlib
 import importlib
-import warnings
 from functools import cache
 from importlib.metadata import version
 from typing import NamedTuple
 
-from gazecoref.errors import InputWarning
+from gazecoref.errors import warn
 
 # Earlier lists win: Andrea and Jean are read as an English text would have them.
 _LOCALES = ("en_US", "en_GB", "en", "en_IN", "es_ES", "fr_FR", "de_DE", "it_IT", "pt_BR")
@@ -41,9 +40,8 @@ def known_names() -> Names:
             first.update(dict.fromkeys(map(str.lower, group), gender))
     content = repr((sorted(first.items()), sorted(places))).encode()
     if not hashlib.sha256(content).hexdigest().startswith(_DIGEST):
-        message = (
+        warn(
             f"Faker {version('faker')} lists other names than the models were measured with, so a "
             f"few links may differ. Report its version, or run: pip install faker=={_RELEASE}"
         )
-        warnings.warn(message, InputWarning, stacklevel=2)
     return Names(first, places)

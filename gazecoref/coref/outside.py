@@ -1,7 +1,6 @@
 """An outside system's pair scores, as a resolver."""
 
 import unicodedata
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from gazecoref.coref.linking import Linking
 from gazecoref.document import Document
-from gazecoref.errors import InputError, InputWarning
+from gazecoref.errors import InputError, warn
 from gazecoref.io import tables
 from gazecoref.io.source import StrPath, format_stem
 from gazecoref.pairs import pair_count, pair_index
@@ -52,7 +51,7 @@ class PairScores:
         """Warn if the table names other documents than these, as after a slip in some rows."""
         if unused := sorted(self.documents.keys() - {_composed(d.name) for d in documents}):
             rows = sum(len(self.documents[name]) for name in unused)
-            _warn(
+            warn(
                 f"{self.path}: no text is named {unused[0]!r}. Rows left out for that: {rows:,}, "
                 f"under {len(unused):,} name(s). Correct the names if they mean one of the texts."
             )
@@ -94,7 +93,7 @@ def read_pair_scores(
         threshold = _threshold(table, rows)
     rows["score"] -= threshold
     if not (rows["score"] > 0).any():
-        _warn(
+        warn(
             f"{path}: no score is above {threshold:g}, so no pair corefers. If these are log "
             "probabilities or have another threshold, convert them or subtract it."
         )
@@ -112,14 +111,14 @@ def _threshold(table: pd.DataFrame, rows: pd.DataFrame) -> float:
         return 0.5
     if scores.between(0, 1 + _ROUNDING).all():
         if scores.between(0, 0.5, "right").any():
-            _warn(
+            warn(
                 f"{path}: all scores lie from 0 to 1, so they are read as probabilities, and pairs "
                 "above 0.5 corefer. Name the column `probability` to confirm this."
             )
         return 0.5
     # A table of chosen links has no negative score either, but only one row for each anaphor.
     if (scores >= 0).all() and rows[scores > 0].duplicated(["document", "anaphor"]).any():
-        _warn(
+        warn(
             f"{path}: no score is negative, and every pair above 0 corefers. If these are "
             "percentages or have another threshold, subtract it."
         )
@@ -128,7 +127,3 @@ def _threshold(table: pd.DataFrame, rows: pd.DataFrame) -> float:
 
 def _composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)  # macOS spells the accents of file names apart.
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=3)

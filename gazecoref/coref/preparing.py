@@ -8,12 +8,11 @@ import pandas as pd
 from gazecoref.coref.parsing import ensure_parsed
 from gazecoref.coref.proposing import propose_mentions
 from gazecoref.document import Document
-from gazecoref.errors import InputError
+from gazecoref.errors import InputError, warn
 from gazecoref.io.bracketed import format_bracketed
 from gazecoref.io.conllu import write_conllu
 from gazecoref.io.output import refuse_overwriting, write_text
 from gazecoref.io.source import StrPath, format_stem, read_text
-from gazecoref.io.spans import warn
 from gazecoref.io.texts import Paths, output_paths, read_file, text_files
 from gazecoref.parallel import map_tasks
 

@@ -1,6 +1,5 @@
 """`resolve`: chains for a text's given mentions."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,7 +15,7 @@ from gazecoref.coref.parsing import ensure_parsed
 from gazecoref.coref.resolver import Resolver, Trained
 from gazecoref.coref.suitability import warn_of_doubtful_texts
 from gazecoref.document import Document
-from gazecoref.errors import InputError, InputWarning
+from gazecoref.errors import InputError, warn
 from gazecoref.io.conllu import write_conllu
 from gazecoref.io.output import refuse_overwriting
 from gazecoref.io.source import StrPath
@@ -77,7 +76,7 @@ def check_texts(texts: list[Text]) -> None:
         )
         if len(unmarked) == len(texts):
             raise InputError(message)
-        warnings.warn(message, InputWarning, stacklevel=3)
+        warn(message)
 
 
 def _targets(texts: list[Text], out: StrPath) -> list[Path]:

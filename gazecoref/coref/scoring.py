@@ -9,10 +9,9 @@ import pandas as pd
 
 from gazecoref.coref import metrics
 from gazecoref.document import Document, Mention
-from gazecoref.errors import InputError
+from gazecoref.errors import InputError, warn
 from gazecoref.io.conll_rows import UNKNOWN_WORD
 from gazecoref.io.source import StrPath, format_stem
-from gazecoref.io.spans import warn
 from gazecoref.io.texts import read_documents, without_collection
 from gazecoref.io.tokenising import unescape
 

@@ -1,13 +1,12 @@
 """Warns of texts on which a resolver's score would mislead."""
 
-import warnings
 from collections.abc import Sequence
 
 from gazecoref.coref.models import Resolver
 from gazecoref.coref.outside import PairScores
 from gazecoref.coref.resolver import fingerprint
 from gazecoref.document import Document
-from gazecoref.errors import InputWarning
+from gazecoref.errors import warn
 
 _FUNCTION_WORDS = "the and of to that is it with was you he she they this are not his her but from"
 _ENGLISH = frozenset(_FUNCTION_WORDS.split())
@@ -24,12 +23,11 @@ def warn_of_doubtful_texts(resolvers: Sequence[Resolver], documents: Sequence[Do
         known = getattr(resolver, "fitted_to", ())
         fitted = [d.name for d, own in zip(documents, fingerprints, strict=True) if own in known]
         if fitted:
-            message = (
+            warn(
                 f"{fitted[0]}: the model {resolver.name} was trained on this text, and on "
                 f"{len(fitted)} of the {len(documents)} in all, so its scores on them are too "
                 "high. Train it on other texts, or with `gazecoref.train(..., folds=5)`."
             )
-            warnings.warn(message, InputWarning, stacklevel=3)
     if not all(isinstance(resolver, PairScores) for resolver in resolvers):
         warn_of_other_languages(documents)
 
@@ -37,12 +35,11 @@ def warn_of_doubtful_texts(resolvers: Sequence[Resolver], documents: Sequence[Do
 def warn_of_other_languages(documents: Sequence[Document]) -> None:
     """Warn of documents with hardly any of the commonest English words."""
     if foreign := [document.name for document in documents if _is_foreign(document)]:
-        message = (
+        warn(
             f"{foreign[0]}: does not look like English ({len(foreign)} of {len(documents)} "
             "documents do not), and the models know only English pronouns, nouns and names. "
             "For another language, give a table of your own resolver's pair scores."
         )
-        warnings.warn(message, InputWarning, stacklevel=3)
 
 
 def _is_foreign(document: Document) -> bool:

@@ -1,7 +1,6 @@
 """`train`: from texts with gold chains to a fitted model."""
 
 import pkgutil
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from gazecoref.coref.resolver import Trained, TrainingOptions, fingerprint
 from gazecoref.coref.store import write_model
 from gazecoref.coref.suitability import warn_of_other_languages
 from gazecoref.document import Document
-from gazecoref.errors import InputError, InputWarning
+from gazecoref.errors import InputError, warn
 from gazecoref.io.output import refuse_overwriting
 from gazecoref.io.source import StrPath, format_stem
 
@@ -102,8 +101,7 @@ def _with_chains(documents: list[Document]) -> list[Document]:
     if not marked:
         raise InputError("The texts mark no mentions. Training needs mentions with chain ids.")
     if unmarked := [document.name for document in documents if not document.mentions]:
-        message = f"{unmarked[0]}: marks no mentions. Documents left out for that: {len(unmarked)}."
-        warnings.warn(message, InputWarning, stacklevel=3)
+        warn(f"{unmarked[0]}: marks no mentions. Documents left out for that: {len(unmarked)}.")
     return marked
 
 

@@ -1,6 +1,5 @@
 """From interest areas or a table of boxes to numbered words on numbered lines."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazecoref.errors import InputError, InputWarning
+from gazecoref.errors import InputError, warn
 from gazecoref.gaze.characters import (
     Flags,
     Floats,
@@ -172,11 +171,10 @@ def _character_groups(
         return None
     begins = word_starts(labels, start, end, new_line)
     if begins is None and sum(label.islower() for label in labels) >= _SURELY_CHARACTERS:
-        message = (
+        warn(
             f'The areas "{"".join(labels[:20])}..." are single characters, and nothing shows '
             "where the spaces are. Each counts as a word; give a table of word boxes instead."
         )
-        warnings.warn(message, InputWarning, stacklevel=3)
     return new_line if begins is None and declared and len(labels) < _SURELY_CHARACTERS else begins
 
 

@@ -5,7 +5,6 @@ tracker's events, a blink lies inside a saccade that also covers the lid's fall 
 fixations fill the rest.
 """
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
@@ -14,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gazecoref.errors import InputError, InputWarning
+from gazecoref.errors import InputError, warn
 from gazecoref.io.assembly import EYES, Block, event_table
 from gazecoref.recording import BLINK_COLUMNS, FIXATION_COLUMNS, SACCADE_COLUMNS, Recording
 
@@ -95,11 +94,9 @@ def _warn_of_unsampled_blocks(recording: Recording, times: Floats) -> None:
     blocks, ordered = recording.blocks, np.sort(times, kind="stable")
     is_empty = ordered.searchsorted(blocks["start"]) == ordered.searchsorted(blocks["end"], "right")
     if is_empty.any():
-        warnings.warn(
+        warn(
             f"{_name(recording)}: {is_empty.sum()} of {len(blocks)} blocks have no samples, and so "
-            "now have no events. To keep those, use the tracker's events.",
-            InputWarning,
-            stacklevel=3,
+            "now have no events. To keep those, use the tracker's events."
         )
 
 

@@ -1,6 +1,5 @@
 """Rules that leave out trials and participants, and the count of what each one cost."""
 
-import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
-from gazecoref.errors import InputError, InputWarning
+from gazecoref.errors import InputError, warn
 from gazecoref.gaze.cleaning import FLAGS
 
 # Each limit, and the column of the quality table that it applies to.
@@ -120,11 +119,9 @@ def _broken_rules(
         if (limit := getattr(settings, rule)) is not None:
             figure = quality.reindex(columns=[column])[column].to_numpy(float, na_value=np.nan)
             if unknown_count := np.isnan(figure).sum():
-                warnings.warn(
+                warn(
                     f"The exclusion rule `{rule}` cannot judge {unknown_count:,} of "
-                    f"{len(figure):,} trials, whose {column} is not known. They pass it.",
-                    InputWarning,
-                    stacklevel=3,
+                    f"{len(figure):,} trials, whose {column} is not known. They pass it."
                 )
             yield rule, limit, figure < limit if rule.startswith("min") else figure > limit
     if settings.unsure_lines:

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazecoref.document import Document, Mention
-from gazecoref.errors import InputError, InputWarning
+from gazecoref.errors import InputError, warn
 
 Numbers = NDArray[np.int32]
 
@@ -79,18 +78,16 @@ def _checked_labels(document: Document, labels: tuple[str, ...]) -> tuple[str, .
                 f"Document {document.name}: its {len(labels)} boxes have no labels, and the text "
                 f"has {len(document.words)} words. Label each box with the word that it shows."
             )
-        message = (
+        warn(
             f"Document {document.name}: its boxes have no labels. There is one for each word, "
             "so they were matched in order, which could not be checked."
         )
-        warnings.warn(message, InputWarning, stacklevel=3)
         return document.words
     if 4 * sum(len(label.split()) > 1 for label in labels) > len(labels):
-        message = (
+        warn(
             f"Document {document.name}: many boxes hold several words. A look at such a box "
             "counts for its shortest mention only; give a box for each word to tell them apart."
         )
-        warnings.warn(message, InputWarning, stacklevel=3)
     return labels
 
 
@@ -113,12 +110,11 @@ def _token_words(document: Document, words: tuple[str, ...]) -> tuple[Numbers, N
         if len(matched) < len(text) or reached < len(screen):
             raise _mismatch(document, words, token_texts, owner, matched)
         if inexact:
-            message = (
+            warn(
                 f"Document {document.name}: the labels differ from the text in punctuation or "
                 f'letter case, first at word {inexact} ("{words[inexact - 1]}"). '
                 "They were matched by their letters."
             )
-            warnings.warn(message, InputWarning, stacklevel=3)
         starts_in = np.minimum.accumulate(np.append(owner, len(words))[matched][::-1])[::-1]
         ends_in = np.maximum.accumulate(np.append(owner, 1)[matched])
     lengths = np.array([len(text) for text in token_texts], dtype=np.intp)

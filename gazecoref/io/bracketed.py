@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable
 
 from gazecoref.document import Document
-from gazecoref.errors import InputError
-from gazecoref.io.spans import build_document, check_limits, warn
+from gazecoref.errors import InputError, warn
+from gazecoref.io.spans import build_document, check_limits
 from gazecoref.io.tokenising import tokenise
 
 # An id may be typed as a subscript. A backslash after it keeps it apart from the next word.

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from gazecoref.document import Document, Mention, Token
-from gazecoref.errors import InputError
-from gazecoref.io.spans import Bracket, Span, pair_brackets, warn
+from gazecoref.errors import InputError, warn
+from gazecoref.io.spans import Bracket, Span, pair_brackets
 
 WRITTEN_FIELDS = "eid-etype-head-other"
 

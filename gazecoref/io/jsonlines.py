@@ -8,8 +8,8 @@ from typing import Annotated, TypeVar
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from gazecoref.document import Document
-from gazecoref.errors import InputError
-from gazecoref.io.spans import Span, build_document, check_items, check_limits, make_tokens, warn
+from gazecoref.errors import InputError, warn
+from gazecoref.io.spans import Span, build_document, check_items, check_limits, make_tokens
 from gazecoref.io.tokenising import restore_text
 
 _PADDING = ("[CLS]", "[SEP]", "<s>", "</s>")

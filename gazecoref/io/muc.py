@@ -5,8 +5,8 @@ import re
 from collections.abc import Hashable
 
 from gazecoref.document import Document
-from gazecoref.errors import InputError
-from gazecoref.io.spans import build_document, check_limits, warn
+from gazecoref.errors import InputError, warn
+from gazecoref.io.spans import build_document, check_limits
 from gazecoref.io.tokenising import tokenise
 
 # MUC leaves <p> open and has bare & and <, so neither an XML nor an HTML parser reads it as meant.

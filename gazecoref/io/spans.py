@@ -1,6 +1,5 @@
 """What all text readers share: matching brackets, the limits, and one chain for each span."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import repeat
@@ -19,7 +18,7 @@ from gazecoref.document import (
     Token,
     number_chains,
 )
-from gazecoref.errors import InputError, InputWarning
+from gazecoref.errors import InputError, warn
 
 # A mention as a file gives it: its first token, its last, and its chain.
 Span = tuple[int, int, Hashable]
@@ -64,11 +63,6 @@ def make_tokens(forms: Iterable[str], **columns: Iterable[Any]) -> list[Token]:
     """Return tokens from columns named as their fields, several times faster than one by one."""
     fields = [columns.get(name, repeat(value)) for name, value in Token._field_defaults.items()]
     return list(map(tuple.__new__, repeat(Token), zip(forms, *fields, strict=False)))
-
-
-def warn(message: str) -> None:
-    """Say what was lost in reading."""
-    warnings.warn(message, InputWarning, stacklevel=2)
 
 
 def pair_brackets(

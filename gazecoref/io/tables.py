@@ -7,7 +7,6 @@ give one column its type, and `refuse_rows` reports any other fault with its lin
 import csv
 import re
 import unicodedata
-import warnings
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -16,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
-from gazecoref.errors import InputError, InputWarning
+from gazecoref.errors import InputError, warn
 from gazecoref.io.delimited import split_rows
 from gazecoref.io.number_styles import plain_numbers
 from gazecoref.io.source import MAX_TABLE_BYTES, StrPath, decode, format_suffix, read_bytes
@@ -248,12 +247,10 @@ def identifiers(table: pd.DataFrame, column: str) -> pd.Series:
         first = seen.setdefault(name_key(name), name)
         if first != name:
             row = table.index[(names == name).argmax()]
-            warnings.warn(
+            warn(
                 f"{table.attrs['path']}, {table.index.name} {row}: the {column} {name!r} differs "
                 f"from {first!r} only in case, leading zeros or encoding. They count as two; "
-                "if they are one, spell them alike.",
-                InputWarning,
-                stacklevel=2,
+                "if they are one, spell them alike."
             )
             break
     return names

@@ -1,6 +1,5 @@
 """Stimulus pages and annotation sessions for a study."""
 
-import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -8,7 +7,7 @@ import pandas as pd
 from gazecoref.collect import session
 from gazecoref.collect.settings import CollectSettings, StimulusSettings, TrackerName
 from gazecoref.collect.stimuli import render_stimuli
-from gazecoref.errors import InputError, InputWarning
+from gazecoref.errors import InputError, warn
 from gazecoref.io.source import StrPath
 from gazecoref.study.faults import Faults
 from gazecoref.study.finding_files import recording_files
@@ -54,11 +53,10 @@ def collect_annotations(
     )
     written = (loaded.folder / session.RECORDINGS).glob(f"{participant}_[0-9]*")
     if unread := sorted({path.resolve() for path in written} - _recordings(loaded)):
-        message = (
+        warn(
             f"{loaded.file}: `recordings` does not match {unread[0].name}, which would be left "
             f'out. Add the pattern "{session.RECORDINGS}/*".'
         )
-        warnings.warn(message, InputWarning, stacklevel=2)
     return progress
 
 

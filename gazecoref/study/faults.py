@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
-from warnings import catch_warnings, simplefilter, warn
 
 import pandas as pd
 
-from gazecoref.errors import InputError, InputWarning
+from gazecoref.errors import InputError, held_warnings
 
 SHOWN_NAMES = 5
 SHOWN_ERRORS = 20
@@ -42,17 +41,13 @@ class Faults:
     @contextmanager
     def gathering(self, place: str = "") -> Iterator[None]:
         """Note a block's warnings and its `InputError`, and go on after it."""
-        with catch_warnings(record=True) as caught:
-            simplefilter("always", InputWarning)
+        with held_warnings() as held:
             try:
                 yield
             except InputError as error:
                 self.error(f"{place}{error}")
-        for warning in caught:
-            if issubclass(warning.category, InputWarning):
-                self.warning(f"{place}{warning.message}")
-            else:
-                warn(warning.message, stacklevel=1)
+        for message in held:
+            self.warning(f"{place}{message}")
 
     def stop_on_errors(self) -> None:
         errors = self.messages("error")

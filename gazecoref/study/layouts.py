@@ -1,7 +1,6 @@
 """Finds each trial's word boxes, and puts its fixations on them."""
 
 import re
-import warnings
 from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazecoref.errors import InputError, InputWarning
+from gazecoref.errors import InputError, held_warnings
 from gazecoref.gaze.boxes import arrange
 from gazecoref.gaze.placing import Layout, place, prepare_layout
 from gazecoref.io.interest_areas import areas_in_messages
@@ -39,11 +38,9 @@ def _arranged(areas: pd.DataFrame, *, as_given: bool) -> _Arranged:
     content = as_given, *((name, *values.tolist()) for name, values in areas.items())
     if found := _remembered.get(content):
         return found
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", InputWarning)
+    with held_warnings() as doubts:
         boxes = arrange(areas, as_given=as_given)
         pages = prepare_layout(boxes)
-    doubts = [str(warning.message) for warning in caught]
     words = boxes[_WORD_COLUMNS]
     return _remember(content, _Arranged(boxes, words, table_hash(words), pages, doubts))
 

@@ -12,11 +12,10 @@ from gazecoref.coref.lexicon import Lexicon
 from gazecoref.coref.pronouns.candidates import CandidateSet
 from gazecoref.coref.pronouns.models import DEFAULT_MODEL, Model
 from gazecoref.coref.pronouns.tables import check_outputs, pronouns
-from gazecoref.errors import InputError
+from gazecoref.errors import InputError, warn
 from gazecoref.io import tables
 from gazecoref.io.output import write_csv
 from gazecoref.io.source import StrPath
-from gazecoref.io.spans import warn
 from gazecoref.study.result import StudyResult
 from gazecoref.study.results_folder import result_files
 from gazecoref.study.running import DEFAULT_FOLDER, SOURCE_NOTES

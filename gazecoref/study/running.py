@@ -1,6 +1,5 @@
 """The three jobs on a study: check it, profile its gaze, and run the whole benchmark."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +9,7 @@ import pandas as pd
 
 from gazecoref.analysis.pruning import transitions
 from gazecoref.analysis.sources import SOURCE_NOTES
-from gazecoref.errors import InputError, InputWarning
+from gazecoref.errors import InputError, warn
 from gazecoref.gaze.looks import Looks
 from gazecoref.io.source import StrPath
 from gazecoref.study.cache import Cache
@@ -202,5 +201,5 @@ def _finish(
         write_results(command, loaded, result, folder)
         Cache(folder.cache).keep_only(loaded.gathered.cache_keys, with_benchmark=command == "run")
     for message in result.warnings:
-        warnings.warn(message, InputWarning, stacklevel=3)
+        warn(message)
     return result

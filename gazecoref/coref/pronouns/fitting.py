@@ -12,8 +12,7 @@ from gazecoref.coref.pronouns.models import PairModel, SoftmaxModel, load_pronou
 from gazecoref.coref.pronouns.texts import warn_without_entities
 from gazecoref.coref.resolver import Trained, TrainingOptions
 from gazecoref.document import Document
-from gazecoref.errors import InputError
-from gazecoref.io.spans import warn
+from gazecoref.errors import InputError, warn
 
 MIN_PRONOUNS = 20
 # In points. On few pairs, Soon's sampling can give distance a weight of the wrong sign.

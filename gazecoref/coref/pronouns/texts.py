@@ -7,7 +7,7 @@ from gazecoref.coref.parsing import ensure_parsed
 from gazecoref.coref.pronouns.candidates import pronoun_mentions
 from gazecoref.coref.pronouns.models import PronounModel
 from gazecoref.document import Document
-from gazecoref.io.spans import warn
+from gazecoref.errors import warn
 
 
 def parsed_for(model: PronounModel, texts: Sequence[Text]) -> list[Document]:
