@@ -16,8 +16,8 @@ from benchmarks.statistics import Laboratory
 from benchmarks.timing import SHARED, print_rows
 from gazecoref.analysis.pruning import keep_likely
 from gazecoref.analysis.soft import SoftPruner
-from gazecoref.analysis.study_pairs import Floats
 from gazecoref.analysis.systems import choose_antecedents, metric_sums
+from gazecoref.arrays import Floats
 from gazecoref.collect.demo import demo_documents
 from gazecoref.collect.settings import SimulationSettings
 from gazecoref.coref.metrics import conll_from_sums

@@ -6,7 +6,8 @@ from scipy.sparse import csr_array
 from scipy.special import stdtr, stdtrit
 
 from gazecoref.analysis.inference import ALPHA, MIN_DOCUMENTS
-from gazecoref.analysis.study_pairs import Floats, StudyPairs
+from gazecoref.analysis.study_pairs import StudyPairs
+from gazecoref.arrays import Floats
 
 SPLITS = 50
 LEVELS = ("pairs", "pairs_beyond_distance", "anaphors")

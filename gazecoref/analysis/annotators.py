@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from gazecoref.analysis.study_pairs import Integers, StudyPairs
+from gazecoref.analysis.study_pairs import StudyPairs
+from gazecoref.arrays import Integers
 from gazecoref.coref.metrics import partition_sums, scores_from_sums
 
 _METRICS = ("muc", "bcub", "ceafe")

@@ -18,8 +18,9 @@ from gazecoref.analysis.score_table import look_table, pruning_table, score_tabl
 from gazecoref.analysis.settings import BenchmarkSettings, Pruner
 from gazecoref.analysis.soft import SoftPruner
 from gazecoref.analysis.sources import EYE_TRACKER, is_model_labelled
-from gazecoref.analysis.study_pairs import Flags, Floats, Integers, StudyPairs
+from gazecoref.analysis.study_pairs import StudyPairs
 from gazecoref.analysis.systems import choose_antecedents, metric_sums, score_systems
+from gazecoref.arrays import Flags, Floats, Integers
 from gazecoref.coref.models import Resolver
 from gazecoref.document import Document
 from gazecoref.errors import InputError

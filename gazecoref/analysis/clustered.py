@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
 from gazecoref.analysis.inference import ALPHA
+from gazecoref.arrays import Floats
 
-Floats = NDArray[np.float64]
 Labels = NDArray[np.intp]
 
 MIN_CLUSTERS = 8

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from gazecoref.analysis.pruning import keep_likely
-from gazecoref.analysis.study_pairs import Flags, Floats, Integers, StudyPairs
+from gazecoref.analysis.study_pairs import StudyPairs
+from gazecoref.arrays import Flags, Floats, Integers
 
 BLOCK = 20
 SHUFFLES = 20

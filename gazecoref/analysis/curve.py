@@ -9,8 +9,8 @@ from gazecoref.analysis import inference
 from gazecoref.analysis.controls import keep_shuffled
 from gazecoref.analysis.expected import Expectation
 from gazecoref.analysis.pruning import keep_likely
-from gazecoref.analysis.study_pairs import Floats
 from gazecoref.analysis.systems import System, choose_antecedents, metric_sums
+from gazecoref.arrays import Floats
 from gazecoref.coref.metrics import conll_from_sums
 
 POINTS = 7

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from gazecoref.analysis.study_pairs import Floats, Integers, StudyPairs
+from gazecoref.analysis.study_pairs import StudyPairs
+from gazecoref.arrays import Floats, Integers
 from gazecoref.coref.mentions import describe_mentions
 from gazecoref.gaze.textmap import TextMap
 

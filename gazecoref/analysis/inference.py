@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from gazecoref.analysis.study_pairs import Floats, StudyPairs
+from gazecoref.analysis.study_pairs import StudyPairs
+from gazecoref.arrays import Floats
 from gazecoref.coref.metrics import conll_from_sums
 
 ALPHA = 0.05

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gazecoref.analysis.study_pairs import Floats, StudyPairs
+from gazecoref.analysis.study_pairs import StudyPairs
+from gazecoref.arrays import Floats
 
 RIDGE = 1.0
 

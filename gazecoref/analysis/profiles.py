@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from gazecoref.analysis.agreement import difficulty_table, split_half_table
 from gazecoref.analysis.annotators import answer_figures
-from gazecoref.analysis.study_pairs import Integers, StudyPairs
+from gazecoref.analysis.study_pairs import StudyPairs
+from gazecoref.arrays import Integers
 from gazecoref.coref.mentions import describe_mentions
 from gazecoref.document import Document
 from gazecoref.errors import InputError

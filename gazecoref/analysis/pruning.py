@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from gazecoref.analysis.study_pairs import Flags, Integers, StudyPairs
+from gazecoref.analysis.study_pairs import StudyPairs
+from gazecoref.arrays import Flags, Integers
 from gazecoref.document import Document
 
 

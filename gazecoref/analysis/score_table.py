@@ -7,7 +7,8 @@ import pandas as pd
 
 from gazecoref.analysis import inference
 from gazecoref.analysis.settings import CONTROLS, Pruner
-from gazecoref.analysis.study_pairs import Flags, Floats, Integers, StudyPairs
+from gazecoref.analysis.study_pairs import StudyPairs
+from gazecoref.arrays import Flags, Floats, Integers
 from gazecoref.coref.metrics import scores_from_sums
 
 METRICS = ("muc", "bcub", "ceafe")

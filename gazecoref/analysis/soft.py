@@ -9,8 +9,9 @@ from gazecoref.analysis import inference
 from gazecoref.analysis.expected import Expectation
 from gazecoref.analysis.latent_ranker import fit_weights
 from gazecoref.analysis.soft_features import gaze_features, model_features, text_features
-from gazecoref.analysis.study_pairs import Flags, Floats, Integers, StudyPairs
+from gazecoref.analysis.study_pairs import StudyPairs
 from gazecoref.analysis.systems import System, choose_antecedents, metric_sums
+from gazecoref.arrays import Flags, Floats, Integers
 from gazecoref.coref.metrics import conll_from_sums
 
 FOLDS = 5

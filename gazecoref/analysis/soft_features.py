@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from gazecoref.analysis.expected import Expectation
-from gazecoref.analysis.study_pairs import Floats, Integers, StudyPairs
+from gazecoref.analysis.study_pairs import StudyPairs
 from gazecoref.analysis.systems import label_chains
+from gazecoref.arrays import Floats, Integers
 
 
 def model_features(pairs: StudyPairs, scores: Floats, antecedents: Integers) -> Floats:

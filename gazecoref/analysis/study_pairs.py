@@ -9,13 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gazecoref.arrays import Flags, Floats, Integers
 from gazecoref.document import Document
 from gazecoref.errors import InputError
 from gazecoref.pairs import pair_count, pair_index
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
-Flags = NDArray[np.bool_]
 
 MAX_PAIRS = 20_000_000
 

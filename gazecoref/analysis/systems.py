@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gazecoref.analysis.study_pairs import Flags, Floats, Integers, StudyPairs
+from gazecoref.analysis.study_pairs import StudyPairs
+from gazecoref.arrays import Flags, Floats, Integers
 from gazecoref.coref.features import DocumentFeatures
 from gazecoref.coref.linking import Linking, chain_labels, link
 from gazecoref.coref.metrics import partition_sums

@@ -1,12 +1,10 @@
 """Coreference metrics as numerators and denominators, which add up over documents."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from gazecoref.arrays import Floats, Integers
 from gazecoref.compiled import compiled
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
 
 # The rows of the sums. The first three make the CoNLL score; BLANC has one per kind of link.
 MUC, BCUB, CEAFE, CEAFM, LEA, LINKS, NON_LINKS = range(7)

@@ -7,18 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gazecoref.arrays import Columns, Flags, Floats
 from gazecoref.errors import InputError, warn
-from gazecoref.gaze.characters import (
-    Flags,
-    Floats,
-    join_characters,
-    letter_count,
-    letter_extents,
-    word_starts,
-)
+from gazecoref.gaze.characters import join_characters, letter_count, letter_extents, word_starts
 
 EDGES = ("left", "top", "right", "bottom")
-Columns = dict[str, NDArray[Any]]
 
 _SURELY_CHARACTERS = 30  # So many single letters in a row are not a row of words.
 

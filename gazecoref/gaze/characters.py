@@ -8,10 +8,8 @@ import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
+from gazecoref.arrays import Flags, Floats
 
 _FILLER = re.compile(r"^#{2,}")  # EyeTrack draws an indent as `#####`.
 

@@ -5,12 +5,13 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from gazecoref.arrays import Floats
+
 # In the order of the steps. A fixation gets the first flag that applies; "" means kept.
 FLAGS = ("", "before_onset", "merged", "short", "long", "blink")
 _KEPT, _BEFORE_ONSET, _MERGED, _SHORT, _LONG, _BLINK = range(len(FLAGS))
 _SHORTEST_MERGED_RUN = 3
 
-Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
 
 

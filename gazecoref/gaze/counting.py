@@ -3,12 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from gazecoref.arrays import Integers
 from gazecoref.compiled import compiled
 
 COUNT_COLUMNS = ("window", "candidate", "visits", "direct", "fixations", "last_look")
 WINDOW, CANDIDATE, VISITS, DIRECT, FIXATIONS, LAST_LOOK = range(len(COUNT_COLUMNS))
-
-Integers = NDArray[np.int64]
 
 
 @compiled

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gazecoref.arrays import Flags, Floats, Indices
 from gazecoref.errors import InputError
 from gazecoref.gaze.boxes import EDGES, box_edges, line_starts
-from gazecoref.gaze.characters import Flags, Floats
 from gazecoref.gaze.drift_models import MODELS, Course
 from gazecoref.gaze.line_choices import BOTTOM, TOP, Choices, Scan, line_choices
-from gazecoref.gaze.line_search import Indices, Readings, search_lines, uncorrected_reading
+from gazecoref.gaze.line_search import Readings, search_lines, uncorrected_reading
 from gazecoref.gaze.pages import Lines
 
 Table: TypeAlias = pd.DataFrame | Mapping[str, Any] | Sequence[Any] | NDArray[Any]

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gazecoref.arrays import Floats
 from gazecoref.compiled import compiled
-from gazecoref.gaze.characters import Floats
 from gazecoref.gaze.line_choices import Scan
 
 # The shapes: an offset, five that are fixed to the page, three slow waves in time, three ripples

@@ -13,13 +13,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gazecoref.arrays import Columns, Floats
 from gazecoref.errors import InputError, warn
 from gazecoref.io.assembly import EYES, Block, event_table
 from gazecoref.recording import BLINK_COLUMNS, FIXATION_COLUMNS, SACCADE_COLUMNS, Recording
 
-Floats = NDArray[np.float64]
 Runs = NDArray[np.intp]  # A row of first samples and a row of the samples after the last.
-Columns = dict[str, NDArray[Any]]
 
 # A step in time of more sample periods than this splits a block.
 _LONGEST_STEP = 2.5

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gazecoref.gaze.characters import Floats
+from gazecoref.arrays import Floats
 from gazecoref.gaze.pages import Lines
 
 _ROWS_TRIED = 5

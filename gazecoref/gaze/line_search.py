@@ -9,14 +9,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from gazecoref.arrays import Flags, Floats, Indices
 from gazecoref.compiled import compiled
-from gazecoref.gaze.characters import Flags, Floats
 from gazecoref.gaze.drift_models import SHAPES, Course, DriftModel, kalman_filter
 from gazecoref.gaze.line_choices import BOTTOM, TOP, Choices
-
-Indices = NDArray[np.intp]
 
 _KEPT_PER_LINE = 6
 _BEAM = 40.0  # A hypothesis that costs this much more than the best is dropped.

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gazecoref.arrays import Integers
 from gazecoref.gaze import counting, windows
 from gazecoref.gaze.look_settings import GazeSettings, Task
 from gazecoref.gaze.textmap import TextMap
@@ -15,8 +16,6 @@ __all__ = ["WITHDRAWN", "GazeSettings", "Looks", "find_looks"]
 
 # The id that takes an answer back.
 WITHDRAWN = "-"
-
-Integers = NDArray[np.int64]
 
 
 class Looks(NamedTuple):

@@ -11,12 +11,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gazecoref.arrays import Flags, Floats
 from gazecoref.gaze import region_scan as scan
 
 Conventions = Literal["literature", "dataviewer"]
 Counts = NDArray[np.int32]
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 
 _REGRESSIONS = {
     "regression_out": scan.OUT,

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gazecoref.arrays import Flags, Floats
 from gazecoref.errors import InputError
 from gazecoref.gaze.boxes import arrange, box_edges, reading_direction
-from gazecoref.gaze.characters import Flags, Floats, letter_count
+from gazecoref.gaze.characters import letter_count
 
 _TALLEST_LINE = 200  # Pixels. Anything taller is a picture or a block of text.
 _WIDEST_LETTER = 25  # Pixels. A region's label may be a short name, not its text.

@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from gazecoref.gaze.characters import Floats
+from gazecoref.arrays import Floats, Indices
 from gazecoref.gaze.drift import fit_lines
 from gazecoref.gaze.pages import Layout, Lines, Page, prepare_layout
 
 __all__ = ["Layout", "Placement", "place", "prepare_layout"]
 
-Indices = NDArray[np.intp]
 
 REACH_LETTERS = 2  # How far beside a word a fixation still counts for it.
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from gazecoref.arrays import Floats
 from gazecoref.gaze.cleaning import FLAGS
 from gazecoref.recording import Recording
 
@@ -13,8 +14,6 @@ EYES = ("right", "left")  # In order of preference, all else being equal.
 # The lid's movement parts a blink from its fixations. A longer gap is a pause in the recording.
 MAX_BLINK_GAP = 500
 _SMALLEST_SACCADE = 1.0  # Degrees; rounding makes the smaller ones poor rulers.
-
-Floats = NDArray[np.float64]
 
 
 def choose_eye(recording: Recording) -> str:

@@ -3,10 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from gazecoref.arrays import Floats, Integers
 from gazecoref.compiled import compiled
-
-Integers = NDArray[np.int64]
-Floats = NDArray[np.float64]
 
 # The rows of `times`, in ms; NaN where there is no such time.
 TIME_ROWS = 9

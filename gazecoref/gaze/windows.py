@@ -7,6 +7,7 @@ trial's fixations, `opens` included and `closes` not.
 import numpy as np
 from numpy.typing import NDArray
 
+from gazecoref.arrays import Integers
 from gazecoref.compiled import compiled
 
 STATUSES = ("ok", "not-fixated", "not-annotated", "not-refixated", "skipped")
@@ -18,7 +19,6 @@ STATUS, OPENS, CLOSES, EVENT = range(4)
 # A window with this many other answers in it is no longer about its own anaphor.
 CROWDED_EVENTS = 3
 
-Integers = NDArray[np.int64]
 Times = NDArray[np.float64]
 
 

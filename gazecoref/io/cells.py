@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Indices = NDArray[np.intp]
+from gazecoref.arrays import Indices
 
 # Unicode's last space is U+3000, so the last entry stands for every later character.
 _IS_SPACE = np.strings.isspace(np.arange(0x3002, dtype="<u4").view("<U1"))

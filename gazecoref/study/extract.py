@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from gazecoref.arrays import Columns
 from gazecoref.study.cache import Entry
 from gazecoref.study.faults import Fault
 from gazecoref.study.settings import StudySettings
@@ -30,8 +30,6 @@ ANNOTATION_COLUMNS: dict[str, Any] = {
     "mention": np.int64,
     "chain": "str",
 }
-
-Columns = dict[str, NDArray[Any]]
 
 
 class Source(NamedTuple):

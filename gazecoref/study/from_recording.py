@@ -8,18 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gazecoref.arrays import Columns
 from gazecoref.errors import InputError
 from gazecoref.gaze import quality
 from gazecoref.io.recordings import read
 from gazecoref.recording import Recording
-from gazecoref.study.extract import (
-    NO_LAYOUT,
-    Columns,
-    Extract,
-    Source,
-    annotation_table,
-    fixation_columns,
-)
+from gazecoref.study.extract import NO_LAYOUT, Extract, Source, annotation_table, fixation_columns
 from gazecoref.study.faults import Fault, Faults, some
 from gazecoref.study.layouts import Layouts
 from gazecoref.study.trial_messages import MessageReader

@@ -3,16 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from gazecoref.arrays import Columns
 from gazecoref.errors import InputError
 from gazecoref.io.fixation_tables import read_fixation_table
-from gazecoref.study.extract import (
-    NO_LAYOUT,
-    Columns,
-    Extract,
-    Source,
-    annotation_table,
-    fixation_columns,
-)
+from gazecoref.study.extract import NO_LAYOUT, Extract, Source, annotation_table, fixation_columns
 from gazecoref.study.faults import Faults, some
 from gazecoref.study.layouts import Layouts
 

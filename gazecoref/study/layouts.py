@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gazecoref.arrays import Columns
 from gazecoref.errors import InputError, held_warnings
 from gazecoref.gaze.boxes import arrange
 from gazecoref.gaze.placing import Layout, place, prepare_layout
 from gazecoref.io.interest_areas import areas_in_messages
 from gazecoref.study.cache import file_hash, table_hash
-from gazecoref.study.extract import NO_LAYOUT, Columns, Source
+from gazecoref.study.extract import NO_LAYOUT, Source
 from gazecoref.study.faults import Faults
 
 _WORD_COLUMNS = ["word", "label", "left", "top", "right", "bottom", "page", "line"]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gazecoref.arrays import Integers
 from gazecoref.gaze.cleaning import FLAGS, kept_fixations
 from gazecoref.gaze.looks import Looks, find_looks
 from gazecoref.gaze.measures import region_measures
@@ -25,8 +26,6 @@ _FIXATION_COLUMNS = [
     *("trial_key", "page", "start", "duration", "x", "y", "line", "word", "label", "mention"),
     *("character", "y_corrected", "raw_line", "pupil", "near_blink", "flag", "merged_duration"),
 ]
-
-Integers = NDArray[np.int64]
 
 
 class _Regions:

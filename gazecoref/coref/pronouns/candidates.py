@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Literal, get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
+from gazecoref.arrays import Flags, Indices
 from gazecoref.coref.lexicon import Lexicon
 from gazecoref.coref.mentions import describe_mentions
 from gazecoref.coref.pronouns.phrases import marks_singletons, unmarked_phrases
@@ -16,8 +16,6 @@ from gazecoref.coref.tree import Tree
 from gazecoref.document import Document, Token, mention_order
 from gazecoref.errors import InputError
 
-Indices = NDArray[np.intp]
-Flags = NDArray[np.bool_]
 # The marked mentions, or `all` with unmarked noun phrases; `auto` decides per document.
 CandidateSet = Literal["auto", "marked", "all"]
 

@@ -1,9 +1,9 @@
 """From the scores of chains to a distribution over them, and its cost in bits."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.float64]
+from gazecoref.arrays import Floats
 
 THRESHOLD = 0.5
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gazecoref.arrays import Floats, Indices
 from gazecoref.coref.matching import codes
 from gazecoref.coref.mentions import Description
-from gazecoref.coref.pronouns.candidates import Candidates, Indices
-from gazecoref.coref.pronouns.cost import Floats, entropy, surprisal
+from gazecoref.coref.pronouns.candidates import Candidates
+from gazecoref.coref.pronouns.cost import entropy, surprisal
 from gazecoref.coref.pronouns.models import PronounModel
 from gazecoref.document import Document
 

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from gazecoref.arrays import Indices
 from gazecoref.coref.lexicon import Lexicon
-from gazecoref.coref.pronouns.candidates import Candidates, Indices, pronoun_mentions
+from gazecoref.coref.pronouns.candidates import Candidates, pronoun_mentions
 from gazecoref.coref.pronouns.decisions import Decision, decide, gold_labels
 from gazecoref.coref.pronouns.models import BASELINE, NearestAgreeing, PronounModel, SoftmaxModel
 from gazecoref.document import Document

@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 from scipy import optimize, sparse
 
-from gazecoref.coref.pronouns.cost import Floats
+from gazecoref.arrays import Floats
 from gazecoref.coref.pronouns.evaluation import Labelled
 from gazecoref.coref.pronouns.models import JOIN, table_cells
 from gazecoref.coref.pronouns.softmax_features import TEMPLATES, softmax_features

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gazecoref.arrays import Floats, Indices
 from gazecoref.coref.lexicon import Lexicon
-from gazecoref.coref.pronouns.candidates import Candidates, Indices
-from gazecoref.coref.pronouns.cost import THRESHOLD, Floats, chain_distribution
+from gazecoref.coref.pronouns.candidates import Candidates
+from gazecoref.coref.pronouns.cost import THRESHOLD, chain_distribution
 from gazecoref.coref.pronouns.paper_features import ENTITY_FEATURES, PUBLISHED, paper_features
 from gazecoref.coref.pronouns.softmax_features import Feature, softmax_features
 from gazecoref.coref.store import StoredModel, read_model, shipped_path

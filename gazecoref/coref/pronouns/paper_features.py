@@ -4,7 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from gazecoref.coref.pronouns.candidates import Candidates, Indices
+from gazecoref.arrays import Indices
+from gazecoref.coref.pronouns.candidates import Candidates
 
 INTERCEPT = "(Intercept)"
 # m1 is the candidate and m2 the pronoun.

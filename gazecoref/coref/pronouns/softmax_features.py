@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gazecoref.arrays import Flags, Indices
 from gazecoref.coref.matching import codes
-from gazecoref.coref.pronouns.candidates import Candidates, Flags, Indices
+from gazecoref.coref.pronouns.candidates import Candidates
 from gazecoref.coref.voices import SPEECH_VERBS, Voices, find_voices
 
 _ROLES = (
