@@ -8,6 +8,7 @@ import pandas as pd
 from gazecoref.analysis.inference import ALPHA, MIN_DOCUMENTS
 from gazecoref.analysis.sources import SOURCE_NOTES
 from gazecoref.gaze.look_settings import Task
+from gazecoref.wording import counted, stated_p
 
 SCORED = "scored"
 MOST_NAMES = 5
@@ -29,7 +30,7 @@ def state_cautions(tables: Tables, source: str) -> list[str]:
     if by_model.any():
         cautions.append(
             f"The reference chains are model-labelled in {by_model.sum()} of "
-            f"{_count(len(by_model), 'scored document')}: the scores show agreement with a model."
+            f"{counted(len(by_model), 'scored document')}: the scores show agreement with a model."
         )
     test = next(tables["look_test"].itertuples())
     if test.doubtful or test.overlap > MOST_OVERLAP:
@@ -54,7 +55,7 @@ def state_findings(tables: Tables, source: str, task: Task) -> list[str]:
         return [*findings, "For the same reason there is no verdict on the models."]
     if documents < MIN_DOCUMENTS:
         findings.append(
-            f"With {_count(documents, 'scored document')} there is no interval, no verdict on the "
+            f"With {counted(documents, 'scored document')} there is no interval, no verdict on the "
             f"models and no soft pruning: they need at least {MIN_DOCUMENTS}, because fewer cannot "
             "show how much results vary between texts."
         )
@@ -84,7 +85,7 @@ def _left_out(documents: pd.DataFrame) -> list[str]:
         shown = ", ".join(names[:MOST_NAMES]) + (", ..." if len(names) > MOST_NAMES else "")
         sentences.append(
             f"Left out of all scores ({status}): {len(names)} of "
-            f"{_count(len(documents), 'document')} ({shown})."
+            f"{counted(len(documents), 'document')} ({shown})."
         )
     return sentences
 
@@ -96,17 +97,17 @@ def _look_verdict(test: Any, gaze: str) -> str:
     if pd.isna(test.p):
         return (
             f"There is no verdict on whether {gaze} carries coreference: {drew}, but in only "
-            f"{_count(test.informative, 'document')}, and the look test needs {MIN_DOCUMENTS}."
+            f"{counted(test.informative, 'document')}, and the look test needs {MIN_DOCUMENTS}."
         )
     if test.doubtful:
         return (
             f"There is no verdict on whether {gaze} carries coreference: {drew} (one-sided "
-            f"{_p(test.p)}), but the windows that hold no other answer do not confirm it."
+            f"{stated_p(test.p)}), but the windows that hold no other answer do not confirm it."
         )
     verdict = gaze.capitalize() if test.p < ALPHA else f"There is no evidence that {gaze}"
     return (
         f"{verdict} carries coreference: {drew} (95% interval {test.ratio_low:.2f} to "
-        f"{test.ratio_high:.2f}; one-sided {_p(test.p)}, {test.documents} documents)."
+        f"{test.ratio_high:.2f}; one-sided {stated_p(test.p)}, {test.documents} documents)."
     )
 
 
@@ -120,14 +121,7 @@ def _model_verdict(row: Any) -> str:
     return (
         f"{row.model}: {row.pruner} pruning {verdict} its control, {row.control} "
         f"({row.over_control:+.2f} points, {row.over_control_low:+.2f} to "
-        f"{row.over_control_high:+.2f}, {_p(row.p_control)}), {against_none} scored "
-        f"{abs(row.delta):.2f} {'below' if row.delta < 0 else 'above'} no pruning ({_p(row.p)})."
+        f"{row.over_control_high:+.2f}, {stated_p(row.p_control)}), {against_none} scored "
+        f"{abs(row.delta):.2f} {'below' if row.delta < 0 else 'above'} no pruning "
+        f"({stated_p(row.p)})."
     )
-
-
-def _p(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

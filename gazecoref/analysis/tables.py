@@ -6,6 +6,7 @@ import pandas as pd
 
 from gazecoref.analysis.findings import PEOPLE, Tables, state_cautions
 from gazecoref.gaze.look_settings import Task
+from gazecoref.wording import p_value
 
 METRICS = {"muc": "MUC", "bcub": "B3", "ceafe": "CEAF-e"}
 PARTS = {"precision": "P", "recall": "R", "f1": "F1"}
@@ -96,10 +97,10 @@ def _cells(benchmark: pd.DataFrame) -> pd.DataFrame:
         lambda cell: f"{cell:.2f}" if isinstance(cell, float) else " ".join(cell.split())
     )
     cells["Over none"] = _intervals(benchmark, "delta").where(benchmark["pruner"] != "none", "")
-    cells["p"] = benchmark["p"].map(_p_value)
+    cells["p"] = benchmark["p"].map(p_value)
     cells["Control"] = benchmark["control"].fillna("")
     cells["Over control"] = _intervals(benchmark, "over_control")
-    cells["p (control)"] = benchmark["p_control"].map(_p_value)
+    cells["p (control)"] = benchmark["p_control"].map(p_value)
     return cells.loc[:, (cells != "").any()]
 
 
@@ -110,7 +111,3 @@ def _intervals(benchmark: pd.DataFrame, name: str) -> pd.Series:
 
     values = benchmark[[name, f"{name}_low", f"{name}_high"]].to_numpy()
     return pd.Series([text(*row) for row in values], benchmark.index)
-
-
-def _p_value(p: float) -> str:
-    return "" if pd.isna(p) else "< 0.001" if p < 0.001 else f"{p:.3f}"

@@ -24,7 +24,7 @@ def print_sentence(sentence: str) -> None:
 
 def print_amounts(result: "StudyResult") -> None:
     """Say how much data is in the results, and what was left out."""
-    from gazecoref.study.faults import counted
+    from gazecoref.wording import counted
 
     *losses, kept = result["exclusions"].itertuples()
     print_sentence(

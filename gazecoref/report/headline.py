@@ -7,7 +7,7 @@ import pandas as pd
 from gazecoref.analysis.inference import ALPHA, MIN_DOCUMENTS
 from gazecoref.report.content import ReportContent
 from gazecoref.report.figures import gains
-from gazecoref.report.wording import counted, listed, p_value, points, whole
+from gazecoref.wording import counted, listed, points, stated_p, whole
 
 _LOOKS = {"simulated": "the simulated look-backs", "mouse": "the pointer's returns"}
 _ONE_LOOK = {"simulated": "simulated look-back", "mouse": "pointer visit"}
@@ -81,10 +81,9 @@ def _uncertainty(test: pd.Series) -> str:
     """The interval is two-sided, so it may hold 1 though the test fires: give both."""
     if pd.isna(test["p"]):
         return ""
-    p = p_value(test["p"])
     return (
         f" (95% interval {points(test['ratio_low'])} to {points(test['ratio_high'])}; "
-        f"one-sided p {p if p.startswith('<') else f'= {p}'})"
+        f"one-sided {stated_p(test['p'])})"
     )
 
 

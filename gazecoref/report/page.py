@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from gazecoref.report import figures, wording
+from gazecoref import wording
+from gazecoref.report import figures
 from gazecoref.report.content import ReportContent
 from gazecoref.report.headline import headline
 from gazecoref.report.methods import methods_paragraph

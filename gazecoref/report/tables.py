@@ -10,7 +10,7 @@ import pandas as pd
 from gazecoref.analysis.tables import METRICS, PARTS
 from gazecoref.report.content import ReportContent
 from gazecoref.report.figures import mean_over_participants
-from gazecoref.report.wording import (
+from gazecoref.wording import (
     Format,
     formatted,
     interval,

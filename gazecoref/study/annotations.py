@@ -8,8 +8,9 @@ from gazecoref.io.source import StrPath
 from gazecoref.io.tables import numbers, read_table, texts, whole_numbers
 from gazecoref.study.choosing_trials import trial_names
 from gazecoref.study.extract import ANNOTATION_COLUMNS
-from gazecoref.study.faults import Faults, counted
+from gazecoref.study.faults import Faults
 from gazecoref.study.shown_texts import ShownText
+from gazecoref.wording import counted
 
 
 def read_annotations(path: StrPath, trials: pd.DataFrame, faults: Faults) -> pd.DataFrame:

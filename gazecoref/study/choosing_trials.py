@@ -8,9 +8,10 @@ import pandas as pd
 
 from gazecoref.study import matching
 from gazecoref.study.extract import NO_LAYOUT
-from gazecoref.study.faults import Faults, counted, some
+from gazecoref.study.faults import Faults
 from gazecoref.study.gathering import Gathered
 from gazecoref.study.study_file import Study
+from gazecoref.wording import counted, some
 
 _YES = ("1", "true", "yes")
 _NAME_WORDS = 3

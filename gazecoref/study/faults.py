@@ -9,7 +9,6 @@ import pandas as pd
 
 from gazecoref.errors import InputError, held_warnings
 
-SHOWN_NAMES = 5
 SHOWN_ERRORS = 20
 
 
@@ -62,15 +61,3 @@ class Faults:
         """Return `level` and `message`, the errors first."""
         ordered = sorted(self.found, key=lambda fault: fault.level)
         return pd.DataFrame(ordered, columns=list(Fault._fields), dtype="str")
-
-
-def some(names: Iterable[object]) -> str:
-    """List the first few names, and say how many more there are."""
-    distinct = [str(name) for name in dict.fromkeys(names)]
-    rest = len(distinct) - SHOWN_NAMES
-    return ", ".join(distinct[:SHOWN_NAMES]) + (f" and {rest:,} more" if rest > 0 else "")
-
-
-def counted(number: int, noun: str) -> str:
-    """Return `1 trial` or `1,200 trials`."""
-    return f"{number:,} {noun}{'s' * (int(number) != 1)}"

@@ -13,8 +13,9 @@ from gazecoref.io.recordings import is_recording
 from gazecoref.io.source import format_suffix
 from gazecoref.io.tables import TABLE_SUFFIXES
 from gazecoref.io.wildcards import matches
-from gazecoref.study.faults import Faults, some
+from gazecoref.study.faults import Faults
 from gazecoref.study.results_folder import result_files
+from gazecoref.wording import some
 
 # What lies beside recordings in the ordinary course of things.
 _COMPANION_SUFFIXES = (".ias", ".png", ".jpg", ".bmp", ".toml", ".json", ".log", ".md", ".conllu")

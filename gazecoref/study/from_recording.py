@@ -14,9 +14,10 @@ from gazecoref.gaze import quality
 from gazecoref.io.recordings import read
 from gazecoref.recording import Recording
 from gazecoref.study.extract import NO_LAYOUT, Extract, Source, annotation_table, fixation_columns
-from gazecoref.study.faults import Fault, Faults, some
+from gazecoref.study.faults import Fault, Faults
 from gazecoref.study.layouts import Layouts
 from gazecoref.study.trial_messages import MessageReader
+from gazecoref.wording import some
 
 # EyeLink's codes for a trial that is to be repeated or skipped, and for one aborted or failed.
 REDONE_RESULTS = (1, 2)

@@ -7,8 +7,9 @@ from gazecoref.arrays import Columns
 from gazecoref.errors import InputError
 from gazecoref.io.fixation_tables import read_fixation_table
 from gazecoref.study.extract import NO_LAYOUT, Extract, Source, annotation_table, fixation_columns
-from gazecoref.study.faults import Faults, some
+from gazecoref.study.faults import Faults
 from gazecoref.study.layouts import Layouts
+from gazecoref.wording import some
 
 _OWN_COLUMNS = (
     *("participant", "document", "trial", "eye"),

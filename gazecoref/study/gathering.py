@@ -12,7 +12,8 @@ import pandas as pd
 from gazecoref.gaze.cleaning import CleaningSettings, clean
 from gazecoref.gaze.quality import fixation_quality
 from gazecoref.study.extract import NO_LAYOUT, Extract, Source
-from gazecoref.study.faults import Faults, some
+from gazecoref.study.faults import Faults
+from gazecoref.wording import some
 
 # Enough to hide pandas' cost per call, and few enough to keep working memory small.
 BATCH_FIXATIONS = 250_000

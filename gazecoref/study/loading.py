@@ -15,12 +15,13 @@ from gazecoref.io.wildcards import natural_order
 from gazecoref.study.annotations import checked_annotations, read_annotations
 from gazecoref.study.cache import Cache, file_hash
 from gazecoref.study.choosing_trials import choose_trials, trial_names
-from gazecoref.study.faults import Faults, counted, some
+from gazecoref.study.faults import Faults
 from gazecoref.study.finding_files import recording_files
 from gazecoref.study.gathering import Gathered, gather
 from gazecoref.study.reading_files import box_file, read_sources, sources_of, study_boxes
 from gazecoref.study.shown_texts import ShownText, shown_texts
 from gazecoref.study.study_file import Study
+from gazecoref.wording import counted, some
 
 # Columns that only the steps of a study use.
 _INNER_COLUMNS = ["layout", "has_words", "has_onset", "failed"]

@@ -7,9 +7,10 @@ from pathlib import PurePosixPath
 import pandas as pd
 
 from gazecoref.io.tables import name_key
-from gazecoref.study.faults import Faults, counted, some
+from gazecoref.study.faults import Faults
 from gazecoref.study.gathering import Gathered
 from gazecoref.study.study_file import Study
+from gazecoref.wording import counted, some
 
 _IF_READING = ' If participants only read, set task = "reading".'
 

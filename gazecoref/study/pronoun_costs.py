@@ -16,9 +16,9 @@ from gazecoref.errors import InputError, warn
 from gazecoref.io import tables
 from gazecoref.io.output import write_csv
 from gazecoref.io.source import StrPath
-from gazecoref.study.result import StudyResult
+from gazecoref.study.result import StudyResult, source_of
 from gazecoref.study.results_folder import result_files
-from gazecoref.study.running import DEFAULT_FOLDER, SOURCE_NOTES
+from gazecoref.study.running import DEFAULT_FOLDER
 
 STUDY_MEASURES = ("gaze_duration", "go_past", "total_time", "regression_out", "regressions")
 _TEXT_COLUMNS = {
@@ -160,5 +160,5 @@ def _of_study(results: _Results, costs: pd.DataFrame | None, names: Sequence[str
         measures.append(Measure("regressions", windows[[*keys, "value"]], "linear", REGIONS[:1]))
     sources = set(results.read("quality", "source")["source"])
     words = words.sort_values(["document", "word"], ignore_index=True)
-    gaze = next((name for name in SOURCE_NOTES if name in sources), StudyResult.source)
+    gaze = source_of(sources)
     return _effects(costs, words, measures).assign(source=gaze)

@@ -1,9 +1,12 @@
 """What a study gives back."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
+
+from gazecoref.analysis.sources import SOURCE_NOTES
 
 
 @dataclass(repr=False)
@@ -23,3 +26,8 @@ class StudyResult:
 
     def __repr__(self) -> str:
         return f"StudyResult(tables={list(self.tables)})"
+
+
+def source_of(kinds: Collection[str]) -> str:
+    """Return a result's `source`, given those of its trials."""
+    return next((name for name in SOURCE_NOTES if name in kinds), StudyResult.source)

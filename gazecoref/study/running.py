@@ -14,7 +14,7 @@ from gazecoref.gaze.looks import Looks
 from gazecoref.io.source import StrPath
 from gazecoref.study.cache import Cache
 from gazecoref.study.loading import LoadedStudy, load
-from gazecoref.study.result import StudyResult
+from gazecoref.study.result import StudyResult, source_of
 from gazecoref.study.results_folder import ResultsFolder, result_files
 from gazecoref.study.study_file import Study, load_study
 from gazecoref.study.trial_keys import look_tables, with_trial_keys
@@ -148,7 +148,7 @@ def _results(
 
 def _source(loaded: LoadedStudy) -> str:
     sources = set(loaded.gathered.trials["source"] if loaded.trials.empty else loaded.sources)
-    return next((name for name in SOURCE_NOTES if name in sources), StudyResult.source)
+    return source_of(sources)
 
 
 def _quality_tables(

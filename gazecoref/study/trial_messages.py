@@ -11,9 +11,10 @@ from gazecoref.errors import InputError
 from gazecoref.gaze.looks import WITHDRAWN
 from gazecoref.messages import Messages
 from gazecoref.recording import Recording
-from gazecoref.study.faults import Faults, some
+from gazecoref.study.faults import Faults
 from gazecoref.study.settings import MessageSettings
 from gazecoref.trials import find_trials
+from gazecoref.wording import some
 
 # These hold the stimulus, whose words must not pass for a lab's own marks.
 _AREAS = re.compile(r"!V\s+IAREA\s|REGION CHAR\s", re.IGNORECASE)

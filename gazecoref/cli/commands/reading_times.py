@@ -45,8 +45,8 @@ def command(
       gazecoref reading-times my-study/results
       gazecoref reading-times times.csv --texts texts/ --model pronoun
     """
+    from gazecoref.analysis.sources import SOURCE_NOTES
     from gazecoref.study.pronoun_costs import reading_times
-    from gazecoref.study.running import SOURCE_NOTES
 
     table = reading_times(
         source,

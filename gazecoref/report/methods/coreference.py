@@ -6,7 +6,7 @@ from gazecoref.analysis.controls import BLOCK, SHUFFLES
 from gazecoref.analysis.inference import ALPHA, DRAWS, MIN_DOCUMENTS
 from gazecoref.analysis.soft import LOOK_ALPHA, MIN_GAIN
 from gazecoref.report.content import ReportContent
-from gazecoref.report.wording import counted, listed, whole
+from gazecoref.wording import counted, listed, whole
 
 _CLASSIFIERS = {
     "svm-rbf": "a support vector machine with a Gaussian kernel",

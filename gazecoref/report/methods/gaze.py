@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gazecoref.report.content import ReportContent
-from gazecoref.report.wording import counted, listed, points, share, whole
+from gazecoref.wording import counted, listed, points, share, whole
 
 _LOSSES = {
     "practice": "of practice",
