@@ -2,7 +2,9 @@
 
 from typing import Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import Field, field_validator
+
+from gazecoref.settings import Settings
 
 Pruner = Literal["none", "gaze", "shuffled", "recency", "votes", "oracle", "soft", "refit"]
 
@@ -12,10 +14,8 @@ PRUNERS: tuple[Pruner, ...] = get_args(Pruner)
 CONTROLS: dict[Pruner, Pruner] = {"gaze": "shuffled", "soft": "refit"}
 
 
-class BenchmarkSettings(BaseModel):
+class BenchmarkSettings(Settings):
     """What the benchmark compares."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     models: tuple[str, ...] = Field(
         default=("svm-rbf", "svm-linear", "naive-bayes", "mlp", "ranker"),

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from gazecoref.arrays import Floats
+from gazecoref.settings import Settings
 
 # In the order of the steps. A fixation gets the first flag that applies; "" means kept.
 FLAGS = ("", "before_onset", "merged", "short", "long", "blink")
@@ -15,10 +16,8 @@ _SHORTEST_MERGED_RUN = 3
 Rows = NDArray[np.intp]
 
 
-class CleaningSettings(BaseModel):
+class CleaningSettings(Settings):
     """The `[cleaning]` table of `study.toml`. Times are in ms, distances in characters."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     before_onset: bool = True
     merge_below: float = Field(default=80, ge=0)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
 from gazecoref.errors import InputError, warn
 from gazecoref.gaze.cleaning import FLAGS
+from gazecoref.settings import Settings
 
 # Each limit, and the column of the quality table that it applies to.
 _LIMITS = {
@@ -23,13 +24,13 @@ _LIMITS = {
 }
 
 
-class ExclusionSettings(BaseModel):
+class ExclusionSettings(Settings):
     """The `[exclusion]` table of `study.toml`. By default nothing is excluded.
 
     Errors and offsets are in degrees; shares run from 0 to 1.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
     participants: tuple[str, ...] = ()
     documents: tuple[str, ...] = ()

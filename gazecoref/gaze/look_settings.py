@@ -2,15 +2,15 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from gazecoref.settings import Settings
 
 Task = Literal["annotation", "reading"]
 
 
-class GazeSettings(BaseModel):
+class GazeSettings(Settings):
     """The `[gaze]` table of `study.toml`."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     count: Literal["visits", "direct", "fixations"] = "visits"
     window: Literal["auto", "first-fixation", "after-previous"] = "auto"

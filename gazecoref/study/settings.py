@@ -4,7 +4,7 @@ import re
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from gazecoref.analysis.settings import BenchmarkSettings
 from gazecoref.collect.settings import CollectSettings, StimulusSettings
@@ -12,6 +12,7 @@ from gazecoref.gaze.cleaning import CleaningSettings
 from gazecoref.gaze.exclusion import ExclusionSettings
 from gazecoref.gaze.look_settings import GazeSettings, Task
 from gazecoref.io import box_tables, fixation_tables
+from gazecoref.settings import Settings
 
 COLUMN_KEYS = {"columns": list(fixation_tables.HEADINGS), "box_columns": list(box_tables.HEADINGS)}
 # What Data Viewer does unless told otherwise: no correction and no cleaning.
@@ -69,11 +70,7 @@ FilePatterns = Annotated[tuple[FilePath, ...], _ONE_OR_SEVERAL, Field(min_length
 _VariablePattern = Annotated[str, _with_group(), AfterValidator(_names_a_group)]
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class MessageSettings(_Table):
+class MessageSettings(Settings):
     """Regular expressions for a lab's messages. They are searched for after the time offset."""
 
     document: Annotated[str, _with_group("document")] = r"!V TRIAL_VAR document (?P<document>\S.*)"
@@ -93,27 +90,27 @@ class MessageSettings(_Table):
         return bool(getattr(self, name) == MessageSettings.model_fields[name].default)
 
 
-class MeasureSettings(_Table):
+class MeasureSettings(Settings):
     """Which reading measures to give, and for which further regions."""
 
     conventions: Literal["literature", "dataviewer"] = "literature"
     regions: FilePath | None = None
 
 
-class QualitySettings(_Table):
+class QualitySettings(Settings):
     """Precision and data loss need the samples, which nothing else does."""
 
     samples: bool = True
 
 
-class OutputSettings(_Table):
+class OutputSettings(Settings):
     """What is written beside the CSV files."""
 
     report: bool = True
     parquet: bool = False
 
 
-class StudySettings(_Table):
+class StudySettings(Settings):
     """A whole `study.toml`. docs/study.md explains each key."""
 
     version: Literal[1] = 1
@@ -129,8 +126,8 @@ class StudySettings(_Table):
 
     gaze: GazeSettings = GazeSettings()
     messages: MessageSettings = MessageSettings()
-    columns: Annotated[dict[str, str], _with_keys("columns")] = {}
-    box_columns: Annotated[dict[str, str], _with_keys("box_columns")] = {}
+    columns: Annotated[dict[str, str], _with_keys("columns")] = Field(default_factory=dict)
+    box_columns: Annotated[dict[str, str], _with_keys("box_columns")] = Field(default_factory=dict)
     cleaning: CleaningSettings = CleaningSettings()
     quality: QualitySettings = QualitySettings()
     exclusion: ExclusionSettings = ExclusionSettings()
