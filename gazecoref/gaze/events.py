@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from gazecoref.arrays import Columns, Floats
 from gazecoref.errors import InputError, warn
-from gazecoref.io.assembly import EYES, Block, event_table
-from gazecoref.recording import BLINK_COLUMNS, FIXATION_COLUMNS, SACCADE_COLUMNS, Recording
+from gazecoref.io.assembly import Block, event_table
+from gazecoref.recording import BLINK_COLUMNS, EYES, FIXATION_COLUMNS, SACCADE_COLUMNS, Recording
 
 Runs = NDArray[np.intp]  # A row of first samples and a row of the samples after the last.
 

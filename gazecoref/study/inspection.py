@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gazecoref.io.assembly import EYES
 from gazecoref.io.recordings import read
 from gazecoref.io.source import StrPath
-from gazecoref.recording import DERIVED_TABLES, STORED_TABLES, Recording
+from gazecoref.recording import ALL_TABLES, DERIVED_TABLES, EYES, Recording
 from gazecoref.trials import TRIAL_COLUMNS
 
 _FROM_METADATA = ("format", "source", "tracker", "tracker_version", "date", "screen")
@@ -46,7 +45,7 @@ def inspect(path: StrPath, *, encoding: str | None = None) -> Inspection:
         "rates": [rate for rate in rates if not np.isnan(rate)],
         "units": sorted({*blocks["sample_units"].dropna(), *blocks["event_units"].dropna()}),
         "recorded_seconds": _recorded_seconds(recording),
-        **{name: len(getattr(recording, name)) for name in (*STORED_TABLES, *DERIVED_TABLES)},
+        **{name: len(getattr(recording, name)) for name in ALL_TABLES},
         "sample_columns": list(recording.samples) if len(recording.samples) else [],
         "missing_gaze": _missing_shares(recording),
         "trial_variables": list(recording.trials)[len(TRIAL_COLUMNS) :],

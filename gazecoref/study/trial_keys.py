@@ -5,6 +5,7 @@ import pandas as pd
 
 from gazecoref.gaze.looks import Looks
 from gazecoref.study.loading import LoadedStudy
+from gazecoref.trials import free_name
 
 _LEADING = ("participant", "trial", "document", "condition")
 _MENTION_COLUMN = {"windows": "anaphor", "profiles": "anaphor", "answers": "mention"}
@@ -39,8 +40,7 @@ def with_trial_keys(
     for name, values in variables.dropna(axis="columns", how="all").items():
         if name in about and values.dropna().eq(about[name].astype("str")[values.notna()]).all():
             continue
-        while name in taken:
-            name = f"var_{name}"
+        name = free_name(name, taken)
         taken.add(name)
         about[name] = values
     columns = {
