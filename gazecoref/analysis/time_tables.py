@@ -1,6 +1,5 @@
 """Reads a user's table of reading times, and lines its words up with the texts."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -12,6 +11,7 @@ from gazecoref.errors import InputError, warn
 from gazecoref.gaze.textmap import TextMap, map_text
 from gazecoref.io import tables
 from gazecoref.io.source import StrPath
+from gazecoref.spelling import letters
 
 # A column of another name is a time if its typical value is this large, and else a count or share.
 MIN_MILLISECONDS = 20
@@ -89,12 +89,12 @@ def _text_map(document: Document, table: pd.DataFrame, word: pd.Series) -> TextM
     own = pd.Series(document.words, range(1, len(document.words) + 1))
     if "label" in table:
         label = tables.texts(table, "label", allow_empty=True)
-        differs = (label.map(_letters) != word.map(own.map(_letters))) & (label != "")
+        differs = (label.map(letters) != word.map(own.map(letters))) & (label != "")
         listed = label.groupby(word).first()
         if differs.any() and len(listed) == word.max():
             shown = map_text(document, listed.tolist())
             own = listed
-            differs = label.map(_letters) != word.map(own.map(_letters))
+            differs = label.map(letters) != word.map(own.map(letters))
         else:
             shown = map_text(document)
         complaint = "which is not the word with that number. Count words between spaces, from 1."
@@ -103,10 +103,6 @@ def _text_map(document: Document, table: pd.DataFrame, word: pd.Series) -> TextM
     complaint = f"but {document.name} has {len(own):,} words. Count words between spaces, from 1."
     tables.refuse_rows(table, word > len(own), "word", complaint)
     return map_text(document)
-
-
-def _letters(label: str) -> str:
-    return re.sub(r"[\W_]", "", label.casefold())
 
 
 def _words(maps: Mapping[str, TextMap]) -> pd.DataFrame:

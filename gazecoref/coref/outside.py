@@ -1,6 +1,5 @@
 """An outside system's pair scores, as a resolver."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +13,7 @@ from gazecoref.errors import InputError, warn
 from gazecoref.io import tables
 from gazecoref.io.source import StrPath, format_stem
 from gazecoref.pairs import pair_count, pair_index
+from gazecoref.spelling import composed
 
 _ROUNDING = 1e-5  # A sum of probabilities may pass 1 by this much.
 
@@ -32,7 +32,7 @@ class PairScores:
         """Return a score for each pair, in pair order. Above 0 means coreferent."""
         mentions = len(document.mentions)
         scores = np.full(pair_count(mentions), self.unlisted)
-        if (rows := self.documents.get(_composed(document.name))) is None:
+        if (rows := self.documents.get(composed(document.name))) is None:
             if mentions < 2:
                 return scores
             raise InputError(
@@ -49,7 +49,7 @@ class PairScores:
 
     def warn_of_unused_rows(self, documents: Sequence[Document]) -> None:
         """Warn if the table names other documents than these, as after a slip in some rows."""
-        if unused := sorted(self.documents.keys() - {_composed(d.name) for d in documents}):
+        if unused := sorted(self.documents.keys() - {composed(d.name) for d in documents}):
             rows = sum(len(self.documents[name]) for name in unused)
             warn(
                 f"{self.path}: no text is named {unused[0]!r}. Rows left out for that: {rows:,}, "
@@ -98,7 +98,7 @@ def read_pair_scores(
             "probabilities or have another threshold, convert them or subtract it."
         )
     unlisted = min(rows["score"].min(), -0.5)
-    documents = {_composed(text): group for text, group in rows.groupby("document", sort=False)}
+    documents = {composed(text): group for text, group in rows.groupby("document", sort=False)}
     return PairScores(name or format_stem(path), linking, str(path), documents, unlisted)
 
 
@@ -123,7 +123,3 @@ def _threshold(table: pd.DataFrame, rows: pd.DataFrame) -> float:
             "percentages or have another threshold, subtract it."
         )
     return 0.0
-
-
-def _composed(name: str) -> str:
-    return unicodedata.normalize("NFC", name)  # macOS spells the accents of file names apart.

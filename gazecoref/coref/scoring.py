@@ -14,6 +14,7 @@ from gazecoref.io.conll_rows import UNKNOWN_WORD
 from gazecoref.io.source import StrPath, format_stem
 from gazecoref.io.texts import read_documents, without_collection
 from gazecoref.io.tokenising import unescape
+from gazecoref.spelling import letters
 
 Texts = StrPath | Document | Iterable[StrPath | Document]
 
@@ -145,4 +146,4 @@ def _differing(expected: Sequence[str], given: Sequence[str]) -> list[int]:
 
 def _letters(word: str) -> str:
     """Return what is left of a word whichever way a format writes quotes and brackets."""
-    return "".join(filter(str.isalnum, unescape(word))).casefold()
+    return letters(unescape(word))

@@ -16,6 +16,7 @@ from gazecoref.io.conllu_reader import parse_conllu
 from gazecoref.io.muc import parse_muc
 from gazecoref.io.source import StrPath, format_stem, format_suffix, read_text
 from gazecoref.io.wildcards import matches
+from gazecoref.spelling import as_on_disk
 
 Paths = StrPath | Iterable[StrPath]
 
@@ -120,14 +121,14 @@ def _texts_in(folder: Path, pattern: str) -> list[Path]:
 def output_paths(files: Iterable[Path], folder: StrPath, suffix: str = ".conllu") -> list[Path]:
     """Return a path in `folder` for each file: its stem, numbered if that is already taken."""
     stems = [format_stem(file) for file in files]
-    reserved = {stem.casefold() for stem in stems}
+    reserved = {as_on_disk(stem) for stem in stems}
     taken: set[str] = set()
     paths = []
     for stem in stems:
         name, copy = stem, 1
-        while name.casefold() in taken or (copy > 1 and name.casefold() in reserved):
+        while as_on_disk(name) in taken or (copy > 1 and as_on_disk(name) in reserved):
             copy += 1
             name = f"{stem}-{copy}"
-        taken.add(name.casefold())
+        taken.add(as_on_disk(name))
         paths.append(Path(folder, name + suffix))
     return paths

@@ -1,6 +1,5 @@
 """Each document as it was shown, matched to its text. A misaligned one is an error."""
 
-import unicodedata
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ import pandas as pd
 from gazecoref.document import Document
 from gazecoref.errors import InputError
 from gazecoref.gaze.textmap import TextMap, map_text
+from gazecoref.spelling import letters
 from gazecoref.study.extract import NO_LAYOUT
 from gazecoref.study.faults import Faults
 from gazecoref.study.gathering import Gathered
@@ -77,16 +77,12 @@ def _check_table_words(document: str, named: pd.DataFrame, words: tuple[str, ...
             f"{len(words)} words. {fix}"
         )
     for word, label in sorted(named[["word", "label"]].dropna().to_numpy().tolist()):
-        if _letters(label) and words[word - 1] and _letters(label) != _letters(words[word - 1]):
+        if letters(label) and words[word - 1] and letters(label) != letters(words[word - 1]):
             raise InputError(
                 f'word {word} of document {document} is "{words[word - 1]}", but the fixation '
                 f'table calls it "{label}". {fix} If that column does not hold the word, '
                 'set label = "" under [columns].'
             )
-
-
-def _letters(word: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", word))).casefold()
 
 
 def _check_same_words(texts: list[ShownText], faults: Faults) -> None:

@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-import unicodedata
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -16,6 +15,7 @@ from gazecoref.errors import InputError
 from gazecoref.io.source import StrPath, read_text
 from gazecoref.io.texts import read_documents, text_files
 from gazecoref.io.wildcards import spellings
+from gazecoref.spelling import composed
 from gazecoref.study.finding_files import matching_paths
 from gazecoref.study.settings import COLUMN_KEYS, StudySettings
 from gazecoref.study.template import STUDY_FILE
@@ -51,7 +51,7 @@ class Study:
                 f'{self.file}: names no texts, which this needs. Add: texts = "texts/*.conllu"'
             )
         documents = read_documents(self.text_files(), gold=True)
-        return [replace(d, name=unicodedata.normalize("NFC", d.name)) for d in documents]
+        return [replace(d, name=composed(d.name)) for d in documents]
 
 
 def load_study(study: StrPath) -> Study:

@@ -1,0 +1,35 @@
+"""Accents are coded in two ways, and no step may tell them apart."""
+
+from pathlib import Path
+
+import gazecoref
+from gazecoref.analysis.time_tables import read_time_table
+from gazecoref.io.bracketed import parse_bracketed
+from gazecoref.io.texts import output_paths
+
+JOINED, APART = "Zo\u00eb", "Zoe\u0308"
+
+
+def story(name):
+    return parse_bracketed(f"[{name}]1 said [she]1 won", "story")
+
+
+def test_outputs_that_would_be_one_file_on_macos_get_two_names():
+    first, second = output_paths([Path("a", f"{JOINED}.txt"), Path("b", f"{APART}.txt")], "out")
+
+    assert (first.stem, second.stem) == (JOINED, f"{APART}-2")
+
+
+def test_a_response_with_the_other_coding_is_scored():
+    assert gazecoref.score(story(JOINED), story(APART)).loc["conll", "f1"] == 1
+
+
+def test_a_table_of_times_with_the_other_coding_matches_its_text(tmp_path):
+    table = tmp_path / "times.csv"
+    table.write_text(
+        f"document,word,label,time\nstory,1,{APART},200\nstory,3,she,300\n", encoding="utf-8"
+    )
+
+    (measure,), _, _ = read_time_table(table, [story(JOINED)])
+
+    assert measure.rows["value"].tolist() == [200, 300]
