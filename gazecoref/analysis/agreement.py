@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from scipy.special import stdtr, stdtrit
 
-from gazecoref.analysis.inference import ALPHA, MIN_DOCUMENTS
+from gazecoref.analysis.inference import MIN_DOCUMENTS, t_margin, two_sided_p
 from gazecoref.analysis.study_pairs import StudyPairs
 from gazecoref.arrays import Floats
 
@@ -86,8 +85,8 @@ def difficulty_table(anaphors: pd.DataFrame) -> pd.DataFrame:
         count, mean = len(usable), usable["r"].mean()
         margin = p = np.nan
         if count >= MIN_DOCUMENTS and (error := usable["r"].sem()) > 0:
-            margin = stdtrit(count - 1, 1 - ALPHA / 2) * error
-            p = 2 * stdtr(count - 1, -abs(mean) / error)
+            margin = t_margin(error, count - 1)
+            p = two_sided_p(mean / error, count - 1)
         size = int(usable["anaphors"].sum())
         rows.append((name, count, size, mean, mean - margin, mean + margin, p))
     columns = ["documents", "anaphors", "correlation", "correlation_low", "correlation_high", "p"]

@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from gazecoref.analysis.score_table import METRICS
 from gazecoref.analysis.study_pairs import StudyPairs
 from gazecoref.arrays import Integers
 from gazecoref.coref.metrics import partition_sums, scores_from_sums
-
-_METRICS = ("muc", "bcub", "ceafe")
 
 
 def answer_figures(
@@ -54,7 +53,7 @@ def _is_wrong(pairs: StudyPairs, key: Integers, founder: Integers) -> np.ndarray
 
 def _own_scores(pairs: StudyPairs, answers: pd.DataFrame, participants: int) -> pd.DataFrame:
     """Score each participant on the documents with gold chains in which they answered at all."""
-    sums = np.zeros((participants, len(_METRICS), 4))
+    sums = np.zeros((participants, len(METRICS), 4))
     scored = np.zeros(participants, np.int64)
     for place, own in answers.groupby("document"):
         if chains := pairs.documents[place].chains:
@@ -64,5 +63,5 @@ def _own_scores(pairs: StudyPairs, answers: pd.DataFrame, participants: int) -> 
             sums[who] += partition_sums(chains, labels)
             scored[who] += 1
     f1 = np.where(scored[:, None] > 0, 100 * scores_from_sums(sums)[..., 2], np.nan)
-    columns = {f"{metric}_f1": f1[:, place] for place, metric in enumerate(_METRICS)}
+    columns = {f"{metric}_f1": f1[:, place] for place, metric in enumerate(METRICS)}
     return pd.DataFrame({"scored_documents": scored} | columns | {"conll": f1.mean(axis=1)})

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import stdtr, stdtrit
 
-from gazecoref.analysis.inference import ALPHA
+from gazecoref.analysis.inference import t_margin, two_sided_p
 from gazecoref.arrays import Floats
 
 Labels = NDArray[np.intp]
@@ -62,10 +61,10 @@ def clustered_effect(
         variance = max(variance + by_participant - shared, variance, by_participant)
         df = min(df, participants - 1)
     effect, error = slopes[0] / spread[0], np.sqrt(variance) / spread[0]
-    margin = stdtrit(df, 1 - ALPHA / 2) * error
+    margin = t_margin(error, df)
     held_out = _held_out_likelihood(x, y, item, without_item)
     baseline = _held_out_likelihood(x[:, 1:], y, item, _fits_without(x[:, 1:], y, item))
-    p = 2 * stdtr(df, -abs(effect / error))
+    p = two_sided_p(effect / error, df)
     return Effect("ok", effect, error, effect - margin, effect + margin, p, held_out - baseline)
 
 

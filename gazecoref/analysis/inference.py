@@ -1,6 +1,6 @@
 """Intervals and tests. The document is the unit that varies; the annotators are held fixed."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -60,9 +60,19 @@ def difference(resampled: Floats, documents: int) -> Difference:
         missing = np.full_like(estimate, np.nan)
         return Difference(estimate, missing, missing, missing)
     error = resampled[..., 1:].std(axis=-1, ddof=1) * np.sqrt(documents / (documents - 1))
-    margin = stdtrit(documents - 1, 1 - ALPHA / 2) * error
-    p = 2 * stdtr(documents - 1, -np.abs(_standardise(estimate, error)))
+    margin = t_margin(error, documents - 1)
+    p = two_sided_p(_standardise(estimate, error), documents - 1)
     return Difference(estimate, estimate - margin, estimate + margin, p)
+
+
+def t_margin(error: Any, df: int) -> Any:
+    """Return half the width of the 95% interval for a standard error, or an array of them."""
+    return stdtrit(df, 1 - ALPHA / 2) * error
+
+
+def two_sided_p(t: Any, df: int) -> Any:
+    """Return the p-value of a t statistic, or of an array of them."""
+    return 2 * stdtr(df, -np.abs(t))
 
 
 def holm(p: Floats) -> Floats:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc, stdtrit
+from scipy.special import fdtrc
 
-from gazecoref.analysis.inference import ALPHA
+from gazecoref.analysis.inference import t_margin
 
 CHOICES = ("subject", "object", "other", "none")
 _ANOVA_COLUMNS = ["model", "design", "effect", "kind", "items", "df1", "df2", "F", "p"]
@@ -16,7 +16,7 @@ def mean_cost(rows: pd.DataFrame) -> dict[str, float]:
     """Return the mean entropy with its 95% interval, over the items that have a cost."""
     means = rows.groupby("item")[["entropy", "time"]].mean()
     costs = means["entropy"].dropna()
-    margin = stdtrit(len(costs) - 1, 1 - ALPHA / 2) * costs.sem() if len(costs) > 1 else np.nan
+    margin = t_margin(costs.sem(), len(costs) - 1) if len(costs) > 1 else np.nan
     return {
         "costed": len(costs),
         "cost": costs.mean(),
