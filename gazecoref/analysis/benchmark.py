@@ -21,7 +21,7 @@ from gazecoref.analysis.sources import EYE_TRACKER, is_model_labelled
 from gazecoref.analysis.study_pairs import StudyPairs
 from gazecoref.analysis.systems import choose_antecedents, metric_sums, score_systems
 from gazecoref.arrays import Flags, Floats, Integers
-from gazecoref.coref.models import Resolver
+from gazecoref.coref.resolver import Resolver
 from gazecoref.document import Document
 from gazecoref.errors import InputError
 from gazecoref.gaze.looks import Looks

@@ -14,9 +14,9 @@ from gazecoref.coref.lexicon import Lexicon
 from gazecoref.coref.pronouns.candidates import Candidates
 from gazecoref.coref.pronouns.decisions import decide, gold_labels
 from gazecoref.coref.pronouns.models import PRONOUN_MODELS, Model, PronounModel, load_pronoun_model
-from gazecoref.coref.pronouns.tables import check_outputs, located
+from gazecoref.coref.pronouns.tables import located
 from gazecoref.errors import InputError
-from gazecoref.io.output import write_csv
+from gazecoref.io.output import check_folder, check_outputs, write_csv
 from gazecoref.io.source import StrPath
 
 # Subject and object choices in percent, on the original items: people's, and the paper's model's.
@@ -57,8 +57,7 @@ def run_items(
     if not chosen or len({model.name for model in chosen}) < len(chosen):
         raise InputError("Give at least one model, and no two with the same name.")
     if out is not None:
-        if Path(out).is_file():
-            raise InputError(f"{out}: is a file. Name a folder for the results.")
+        check_folder(out)
         names = [*(f"{name}.csv" for name in Experiment._fields), *_FIGURES]
         check_outputs([Path(out, name) for name in names], input_files([], items, lexicon, *given))
     parsed = parsed_items(items)

@@ -10,7 +10,8 @@ from gazecoref.arrays import Flags, Floats, Integers
 from gazecoref.coref.features import DocumentFeatures
 from gazecoref.coref.linking import Linking, chain_labels, link
 from gazecoref.coref.metrics import partition_sums
-from gazecoref.coref.models import FeatureResolver, Resolver
+from gazecoref.coref.models import FeatureResolver
+from gazecoref.coref.resolver import Resolver
 from gazecoref.document import Document
 from gazecoref.errors import InputError
 

@@ -1,13 +1,14 @@
 """What `train` and `resolve` accept: files, folders or documents, and a user's lexicon."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from gazecoref.coref.lexicon import GENDERS, Lexicon, entry_key, read_lexicon
 from gazecoref.document import Document
-from gazecoref.errors import InputError
+from gazecoref.errors import InputError, warn
 from gazecoref.io.source import StrPath
 from gazecoref.io.texts import read_file, text_files
 
@@ -49,3 +50,24 @@ def lexicon_of(lexicon: Lexicon | StrPath | None) -> Lexicon | None:
         if gender not in GENDERS:
             raise InputError(f"{word!r} has the gender {gender!r}. Use {', '.join(GENDERS)}.")
     return {entry_key(word): gender for word, gender in entries.items()}
+
+
+def check_texts(texts: list[Text]) -> None:
+    """Refuse documents that share a name, and report those that mark no mention."""
+    name, copies = Counter(text.document.name for text in texts).most_common(1)[0]
+    if copies > 1:
+        places = {str(text.file) for text in texts if text.file and text.document.name == name}
+        raise InputError(
+            f"{', '.join(sorted(places)) or name}: {copies} documents are named {name!r}. "
+            "Rename or remove all but one."
+        )
+    unmarked = [text for text in texts if not text.document.mentions]
+    if unmarked:
+        message = (
+            f"{unmarked[0].file or unmarked[0].document.name}: no mentions are marked in "
+            f"{len(unmarked)} of {len(texts)} documents, first in {unmarked[0].document.name!r}. "
+            "Mark them, or have `gazecoref prepare` propose some."
+        )
+        if len(unmarked) == len(texts):
+            raise InputError(message)
+        warn(message)

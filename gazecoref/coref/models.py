@@ -19,8 +19,7 @@ from gazecoref.coref.features import DocumentFeatures, PairFeatures, PairTable
 from gazecoref.coref.lexicon import Lexicon
 from gazecoref.coref.linking import Linking, link
 from gazecoref.coref.outside import read_pair_scores
-from gazecoref.coref.resolver import Resolver as Resolver
-from gazecoref.coref.resolver import Trained
+from gazecoref.coref.resolver import Resolver, Trained
 from gazecoref.coref.store import StoredModel, read_model, shipped_path
 from gazecoref.document import Document, Mention, Token
 from gazecoref.errors import InputError, warn

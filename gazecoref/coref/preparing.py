@@ -11,7 +11,7 @@ from gazecoref.document import Document
 from gazecoref.errors import InputError, warn
 from gazecoref.io.bracketed import format_bracketed
 from gazecoref.io.conllu import write_conllu
-from gazecoref.io.output import refuse_overwriting, write_text
+from gazecoref.io.output import check_folder, refuse_overwriting, write_text
 from gazecoref.io.source import StrPath, format_stem, read_text
 from gazecoref.io.texts import Paths, output_paths, read_file, text_files
 from gazecoref.parallel import map_tasks
@@ -23,8 +23,7 @@ def prepare(paths: Paths, out: StrPath, *, entities: bool = True, jobs: int = 1)
     A text with no mention marked becomes a `.txt` file of proposed mentions, to be corrected and
     prepared again. Without `entities`, texts that have a parse get no named entities.
     """
-    if Path(out).is_file():
-        raise InputError(f"{out}: is a file. Name a folder for the results.")
+    check_folder(out)
     files = text_files(paths)
     tasks = []
     for file, target in zip(files, output_paths(files, out), strict=True):

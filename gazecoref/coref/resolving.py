@@ -1,13 +1,12 @@
 """`resolve`: chains for a text's given mentions."""
 
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from gazecoref.coref.inputs import Text, Texts, input_files, lexicon_of, read_texts
+from gazecoref.coref.inputs import Text, Texts, check_texts, input_files, lexicon_of, read_texts
 from gazecoref.coref.lexicon import Lexicon
 from gazecoref.coref.linking import Linking, chain_labels, link
 from gazecoref.coref.models import load_model
@@ -15,9 +14,8 @@ from gazecoref.coref.parsing import ensure_parsed
 from gazecoref.coref.resolver import Resolver, Trained
 from gazecoref.coref.suitability import warn_of_doubtful_texts
 from gazecoref.document import Document
-from gazecoref.errors import InputError, warn
 from gazecoref.io.conllu import write_conllu
-from gazecoref.io.output import refuse_overwriting
+from gazecoref.io.output import check_folder, refuse_overwriting
 from gazecoref.io.source import StrPath
 from gazecoref.io.texts import output_paths
 from gazecoref.pairs import pair_index
@@ -58,31 +56,9 @@ def resolve(
     return table.assign(antecedent=table["antecedent"].astype("Int64").replace(0, pd.NA))
 
 
-def check_texts(texts: list[Text]) -> None:
-    """Refuse documents that share a name, and report those that mark no mention."""
-    name, copies = Counter(text.document.name for text in texts).most_common(1)[0]
-    if copies > 1:
-        places = {str(text.file) for text in texts if text.file and text.document.name == name}
-        raise InputError(
-            f"{', '.join(sorted(places)) or name}: {copies} documents are named {name!r}. "
-            "Rename or remove all but one."
-        )
-    unmarked = [text for text in texts if not text.document.mentions]
-    if unmarked:
-        message = (
-            f"{unmarked[0].file or unmarked[0].document.name}: no mentions are marked in "
-            f"{len(unmarked)} of {len(texts)} documents, first in {unmarked[0].document.name!r}. "
-            "Mark them, or have `gazecoref prepare` propose some."
-        )
-        if len(unmarked) == len(texts):
-            raise InputError(message)
-        warn(message)
-
-
 def _targets(texts: list[Text], out: StrPath) -> list[Path]:
     """Return the output file of each document: its input's name, or else its own."""
-    if Path(out).is_file():
-        raise InputError(f"{out}: is a file. Name a folder for the results.")
+    check_folder(out)
     sources = [text.file or Path(f"{_file_name(text.document.name)}.conllu") for text in texts]
     distinct = list(dict.fromkeys(sources))
     paths = dict(zip(distinct, output_paths(distinct, out), strict=True))

@@ -2,21 +2,20 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from gazecoref.coref import metrics
+from gazecoref.coref.inputs import Texts
 from gazecoref.document import Document, Mention
 from gazecoref.errors import InputError, warn
 from gazecoref.io.conll_rows import UNKNOWN_WORD
-from gazecoref.io.source import StrPath, format_stem
+from gazecoref.io.source import format_stem
 from gazecoref.io.texts import read_documents, without_collection
 from gazecoref.io.tokenising import unescape
 from gazecoref.spelling import letters
-
-Texts = StrPath | Document | Iterable[StrPath | Document]
 
 # The reference scorer's own cases rename 3 of 20 words, all outside the key's mentions.
 _MAX_SHARE_OF_OTHER_WORDS = 0.2

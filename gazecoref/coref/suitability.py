@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from gazecoref.coref.models import Resolver
 from gazecoref.coref.outside import PairScores
-from gazecoref.coref.resolver import fingerprint
+from gazecoref.coref.resolver import Resolver, fingerprint
 from gazecoref.document import Document
 from gazecoref.errors import warn
 

@@ -12,8 +12,6 @@ from gazecoref.gaze import counting, windows
 from gazecoref.gaze.look_settings import GazeSettings, Task
 from gazecoref.gaze.textmap import TextMap
 
-__all__ = ["WITHDRAWN", "GazeSettings", "Looks", "find_looks"]
-
 # The id that takes an answer back.
 WITHDRAWN = "-"
 

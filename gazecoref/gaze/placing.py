@@ -10,9 +10,6 @@ from gazecoref.arrays import Floats, Indices
 from gazecoref.gaze.drift import fit_lines
 from gazecoref.gaze.pages import Layout, Lines, Page, prepare_layout
 
-__all__ = ["Layout", "Placement", "place", "prepare_layout"]
-
-
 REACH_LETTERS = 2  # How far beside a word a fixation still counts for it.
 
 

@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -106,3 +106,20 @@ def as_text(text: "pa.Array") -> "pa.Array":
         pc.match_substring_regex(text, _FORMULA), pc.match_substring_regex(text, _NUMBER)
     )
     return pc.if_else(is_formula, pc.utf8_replace_slice(text, 0, 0, "'"), text)
+
+
+def check_outputs(outputs: Sequence[StrPath], inputs: Sequence[StrPath]) -> None:
+    """Refuse output files that are folders, inputs or each other."""
+    paths = [Path(output).resolve() for output in outputs]
+    for output, path in zip(outputs, paths, strict=True):
+        if path.is_dir():
+            raise InputError(f"{output}: is a folder. Name a file, such as {path / 'table.csv'}.")
+        if paths.count(path) > 1:
+            raise InputError(f"{output}: is named for two tables. Give each its own file.")
+    refuse_overwriting(outputs, inputs)
+
+
+def check_folder(out: StrPath) -> None:
+    """Refuse a folder for results that is a file."""
+    if Path(out).is_file():
+        raise InputError(f"{out}: is a file. Name a folder for the results.")

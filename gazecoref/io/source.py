@@ -40,6 +40,16 @@ def _unpacked_name(path: StrPath) -> Path:
     return name.with_suffix("") if name.suffix.lower() in PACKED_SUFFIXES else name
 
 
+def visible_files(folder: Path, pattern: str) -> list[Path]:
+    """Return a folder's files, without hidden ones and the locks that office programs leave."""
+    return [
+        path
+        for path in folder.glob(pattern)
+        if not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+        and not path.is_dir()
+    ]
+
+
 def read_bytes(path: StrPath, *, limit: int) -> bytes:
     """Return a file's content, unpacked if it is `.gz` or `.xz`."""
     return joined(read_chunks(path, limit=limit))

@@ -14,7 +14,7 @@ from gazecoref.io.bracketed import parse_bracketed
 from gazecoref.io.conll import parse_conll
 from gazecoref.io.conllu_reader import parse_conllu
 from gazecoref.io.muc import parse_muc
-from gazecoref.io.source import StrPath, format_stem, format_suffix, read_text
+from gazecoref.io.source import StrPath, format_stem, format_suffix, read_text, visible_files
 from gazecoref.io.wildcards import matches
 from gazecoref.spelling import as_on_disk
 
@@ -109,13 +109,8 @@ def text_files(paths: Paths) -> list[Path]:
 
 
 def _texts_in(folder: Path, pattern: str) -> list[Path]:
-    return sorted(
-        file
-        for file in folder.glob(pattern)
-        if format_suffix(file).endswith(TEXT_SUFFIXES)
-        and not any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
-        and file.is_file()
-    )
+    files = visible_files(folder, pattern)
+    return sorted(file for file in files if format_suffix(file).endswith(TEXT_SUFFIXES))
 
 
 def output_paths(files: Iterable[Path], folder: StrPath, suffix: str = ".conllu") -> list[Path]:

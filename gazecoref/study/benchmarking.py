@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gazecoref.analysis.benchmark import Benchmark, benchmark
-from gazecoref.coref.models import MODEL_NAMES, Resolver, load_model
+from gazecoref.coref.models import MODEL_NAMES, load_model
+from gazecoref.coref.resolver import Resolver
 from gazecoref.coref.suitability import warn_of_doubtful_texts
 from gazecoref.document import Document
 from gazecoref.errors import InputError

@@ -12,7 +12,7 @@ import pandas as pd
 
 from gazecoref.errors import InputError, warn
 from gazecoref.io import bids
-from gazecoref.io.output import refuse_overwriting
+from gazecoref.io.output import check_folder, refuse_overwriting
 from gazecoref.io.recordings import TRACKER_SUFFIXES
 from gazecoref.io.source import StrPath, format_stem
 from gazecoref.parallel import map_tasks
@@ -52,8 +52,7 @@ def convert(
     outputs = [Path(out, name) for name in output_names(inputs.files, _OUTPUT_NAMES[to])]
     existing = [path for output in outputs if output.is_dir() for path in output.rglob("*")]
     refuse_overwriting([out, *outputs, *existing], inputs.files)
-    if Path(out).is_file():
-        raise InputError(f"{out}: is a file. Give a folder as --out.")
+    check_folder(out)
 
     # A worker on a cluster has another working folder.
     scratch = Path(out, f".converting-{uuid.uuid4().hex[:8]}").absolute()

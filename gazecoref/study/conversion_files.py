@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gazecoref.io.parquet import stored_folder
-from gazecoref.io.source import StrPath, format_stem, format_suffix
+from gazecoref.io.source import StrPath, format_stem, format_suffix, visible_files
 from gazecoref.io.wildcards import matches, natural_order
 from gazecoref.spelling import as_on_disk
 
@@ -51,13 +51,8 @@ def _recordings_at(path: Path, suffixes: Sequence[str]) -> list[Path]:
 
 
 def _in_folder(folder: Path, suffixes: Sequence[str]) -> list[Path]:
-    found = (path for path in folder.rglob("*") if format_suffix(path) in suffixes)
-    visible = (
-        path
-        for path in found
-        if not path.is_dir() and not any(p.startswith(".") for p in path.relative_to(folder).parts)
-    )
-    return sorted(visible, key=natural_order)
+    found = (path for path in visible_files(folder, "**/*") if format_suffix(path) in suffixes)
+    return sorted(found, key=natural_order)
 
 
 def _twin_key(path: Path) -> tuple[Path, str]:

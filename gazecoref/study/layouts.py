@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from gazecoref.arrays import Columns
 from gazecoref.errors import InputError, held_warnings
 from gazecoref.gaze.boxes import arrange
-from gazecoref.gaze.placing import Layout, place, prepare_layout
+from gazecoref.gaze.pages import Layout, prepare_layout
+from gazecoref.gaze.placing import place
 from gazecoref.io.interest_areas import areas_in_messages
 from gazecoref.study.cache import file_hash, table_hash
 from gazecoref.study.extract import NO_LAYOUT, Source

@@ -11,10 +11,10 @@ from gazecoref.coref.inputs import Texts, input_files, read_texts
 from gazecoref.coref.lexicon import Lexicon
 from gazecoref.coref.pronouns.candidates import CandidateSet
 from gazecoref.coref.pronouns.models import DEFAULT_MODEL, Model
-from gazecoref.coref.pronouns.tables import check_outputs, pronouns
+from gazecoref.coref.pronouns.tables import pronouns
 from gazecoref.errors import InputError, warn
 from gazecoref.io import tables
-from gazecoref.io.output import write_csv
+from gazecoref.io.output import check_outputs, write_csv
 from gazecoref.io.source import StrPath
 from gazecoref.study.result import StudyResult, source_of
 from gazecoref.study.results_folder import result_files

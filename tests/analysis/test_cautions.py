@@ -5,7 +5,8 @@ import pytest
 
 from gazecoref.analysis.tables import table_note
 from gazecoref.collect.simulation import SimulationSettings, simulate_scanpaths
-from gazecoref.gaze.looks import GazeSettings, find_looks
+from gazecoref.gaze.look_settings import GazeSettings
+from gazecoref.gaze.looks import find_looks
 from gazecoref.gaze.textmap import map_text
 from tests.analysis.studies import letters, make_looks, run, simulated_looks, texts
 

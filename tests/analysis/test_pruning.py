@@ -10,7 +10,8 @@ from gazecoref.analysis import controls
 from gazecoref.analysis.pruning import keep_likely, transitions
 from gazecoref.analysis.study_pairs import StudyPairs
 from gazecoref.errors import InputError
-from gazecoref.gaze.looks import GazeSettings, find_looks
+from gazecoref.gaze.look_settings import GazeSettings
+from gazecoref.gaze.looks import find_looks
 from gazecoref.gaze.textmap import map_text
 from tests.analysis.studies import letters, make_document, make_looks
 

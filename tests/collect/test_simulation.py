@@ -8,7 +8,8 @@ from gazecoref.collect.demo import demo_documents
 from gazecoref.collect.simulation import SimulationSettings, render_trial, simulate_scanpaths
 from gazecoref.collect.typesetting import typeset
 from gazecoref.errors import InputError
-from gazecoref.gaze.looks import GazeSettings, find_looks
+from gazecoref.gaze.look_settings import GazeSettings
+from gazecoref.gaze.looks import find_looks
 from gazecoref.gaze.textmap import map_text
 from gazecoref.io.bracketed import parse_bracketed
 from tests.collect.texts import documents

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from gazecoref import read
 from gazecoref.errors import InputError, InputWarning
 from gazecoref.gaze.boxes import arrange
-from gazecoref.gaze.placing import prepare_layout
+from gazecoref.gaze.pages import prepare_layout
 from gazecoref.io.interest_areas import areas_in_messages, read_ias
 from tests.layout.scanpaths import boxes_of, mirrored
 from tests.support import SHARED, needs_shared

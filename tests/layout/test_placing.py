@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazecoref.gaze.placing import place, prepare_layout
+from gazecoref.gaze.pages import prepare_layout
+from gazecoref.gaze.placing import place
 from gazecoref.io.interest_areas import areas_in_messages
 from tests.layout.scanpaths import (
     LEFT,

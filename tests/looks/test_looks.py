@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gazecoref.document import Document, Mention, Token, mention_order
-from gazecoref.gaze.looks import GazeSettings, find_looks
+from gazecoref.gaze.look_settings import GazeSettings
+from gazecoref.gaze.looks import find_looks
 from gazecoref.gaze.textmap import map_text
 
 STEP = 100

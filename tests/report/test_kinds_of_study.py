@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from gazecoref.coref.models import Resolver
+from gazecoref.coref.resolver import Resolver
 from gazecoref.report.page import render_report
 from gazecoref.study import writing
 from tests.report.reading import attributes, choose, labels, marked, rows, soup

@@ -1,13 +1,12 @@
 """`pronouns`: the answer, the distribution over chains and the cost of each pronoun."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from gazecoref.coref.inputs import Texts, input_files, lexicon_of, read_texts
+from gazecoref.coref.inputs import Texts, check_texts, input_files, lexicon_of, read_texts
 from gazecoref.coref.lexicon import Lexicon
 from gazecoref.coref.pronouns.candidates import (
     Candidates,
@@ -26,10 +25,8 @@ from gazecoref.coref.pronouns.models import (
     load_pronoun_model,
 )
 from gazecoref.coref.pronouns.texts import parsed_for
-from gazecoref.coref.resolving import check_texts
 from gazecoref.document import Document
-from gazecoref.errors import InputError
-from gazecoref.io.output import refuse_overwriting, write_csv
+from gazecoref.io.output import check_outputs, write_csv
 from gazecoref.io.source import StrPath
 
 MIN_LISTED = 0.001
@@ -99,17 +96,6 @@ def analyse_pronouns(
 def pronoun_table(documents: Sequence[Document]) -> pd.DataFrame:
     """Return the default model's table for parsed documents, which may well have no pronoun."""
     return analyse_documents(documents, load_pronoun_model(DEFAULT_MODEL)).pronouns
-
-
-def check_outputs(outputs: Sequence[StrPath], inputs: Sequence[StrPath]) -> None:
-    """Refuse output files that are folders, inputs or each other."""
-    paths = [Path(output).resolve() for output in outputs]
-    for output, path in zip(outputs, paths, strict=True):
-        if path.is_dir():
-            raise InputError(f"{output}: is a folder. Name a file, such as {path / 'table.csv'}.")
-        if paths.count(path) > 1:
-            raise InputError(f"{output}: is named for two tables. Give each its own file.")
-    refuse_overwriting(outputs, inputs)
 
 
 def analyse_documents(
