@@ -30,6 +30,11 @@ class Token(NamedTuple):
     paragraph: int = 0  # From 0.
     surface: str | None = None  # What readers see, where that is not `form` (`du` for `de le`).
 
+    @property
+    def shown(self) -> str:
+        """What readers see."""
+        return self.form if self.surface is None else self.surface
+
 
 class Mention(NamedTuple):
     """A span of tokens: indices from 0, both included."""
@@ -135,7 +140,7 @@ class Document:
     def span_text(self, span: Mention) -> str:
         """Return a span as a reader sees it."""
         return "".join(
-            (token.form if token.surface is None else token.surface) + " " * token.space_after
+            token.shown + " " * token.space_after
             for token in self.tokens[span.first : span.last + 1]
         ).strip()
 

@@ -238,10 +238,7 @@ def _characters(
     document: Document, text_map: TextMap
 ) -> tuple[str, list[tuple[int, int]], set[int]]:
     """Return the text, each mention's range of characters, and the words that open a paragraph."""
-    shown = [
-        (token.form if token.surface is None else token.surface) + " " * token.space_after
-        for token in document.tokens
-    ]
+    shown = [token.shown + " " * token.space_after for token in document.tokens]
     text = "".join(shown)
     starts = [0, *itertools.accumulate(map(len, shown))]
     words = [word.span() for word in re.finditer(r"\S+", text)]

@@ -97,7 +97,7 @@ def _token_words(document: Document, words: tuple[str, ...]) -> tuple[Numbers, N
     Punctuation that no label has starts in the next word and ends in the one before, so that a
     mention which begins or ends with it takes in neither.
     """
-    shown = [token.form if token.surface is None else token.surface for token in document.tokens]
+    shown = [token.shown for token in document.tokens]
     token_texts = ["".join(text.split()) for text in shown]
     word_texts = ["".join(text.split()) for text in words]
     if "".join(token_texts) != "".join(word_texts):

@@ -94,7 +94,7 @@ def format_bracketed(document: Document) -> str:
     pieces += [f"# meta::{key} = {value}\n" for key, value in document.metadata.items()]
     paragraph, after_bracket = None, False
     for index, token in enumerate(document.tokens):
-        word = _SPECIAL.sub(r"\\\g<0>", token.form if token.surface is None else token.surface)
+        word = _SPECIAL.sub(r"\\\g<0>", token.shown)
         if token.paragraph != paragraph:
             pieces[-1] = pieces[-1].rstrip() + "\n\n"
         ambiguous = (after_bracket and re.match(r"\w", word)) or (index == 0 and word[:1] == "#")

@@ -85,9 +85,7 @@ def _document(document: Document) -> dict[str, Any]:
     tokens = document.tokens
     return {
         "name": document.name,
-        "tokens": [
-            (t.form if t.surface is None else t.surface) + " " * t.space_after for t in tokens
-        ],
+        "tokens": [t.shown + " " * t.space_after for t in tokens],
         "paragraphs": (np.flatnonzero(np.diff([t.paragraph for t in tokens])) + 1).tolist(),
         "rightToLeft": is_right_to_left(document.words),
         "mentions": document.mentions,
