@@ -17,3 +17,23 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 study_out = click.option(
     "--out", type=PATH, metavar="DIR", help="Folder for the results. [default: STUDY/results]"
 )
+encoding = click.option("--encoding", help="Of the messages, if not UTF-8 or Windows-1252.")
+
+PRONOUN_MODELS = "published, pronoun, pronoun-softmax, or a trained model's file."
+
+pronoun_model = click.option(
+    "--model",
+    default="pronoun-softmax",
+    show_default=True,
+    metavar="NAME|FILE",
+    help=PRONOUN_MODELS,
+)
+lexicon = click.option("--lexicon", type=PATH, help="A table of your own words: word, gender.")
+candidates = click.option(
+    "--candidates",
+    type=click.Choice(["auto", "marked", "all"]),
+    default="auto",
+    show_default=True,
+    help="The marked mentions, or all with the unmarked noun phrases. "
+    "auto adds those in each document that marks no singletons.",
+)

@@ -1,16 +1,14 @@
-"""`gazecoref collect`."""
-
 from pathlib import Path
 from typing import Literal
 
 import click
 
-from gazecoref.cli.options import PATH
+from gazecoref.cli import options
 from gazecoref.cli.printing import note, print_table
 
 
 @click.command("collect")
-@click.argument("study", type=PATH)
+@click.argument("study", type=options.PATH)
 @click.option(
     "--participant",
     required=True,

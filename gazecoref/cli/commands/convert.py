@@ -21,7 +21,7 @@ def _switch(name: str, text: str) -> Any:
 @options.scheduler
 @_switch("--events-only", "Leave the samples out (edf2asc -e).")
 @_switch("--detect-events", "Find fixations, saccades and blinks anew in the samples.")
-@click.option("--encoding", help="Of the messages, if not UTF-8 or Windows-1252.")
+@options.encoding
 @_switch("--samples-only", "ASC: write nothing but samples (-s).")
 @_switch("--resolution", "ASC: add pixels per degree (-res).")
 @_switch("--input", "ASC: add the input port to samples (-input).")

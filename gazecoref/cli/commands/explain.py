@@ -1,20 +1,17 @@
-"""`gazecoref explain`."""
-
 from pathlib import Path
 from typing import Any
 
 import click
 
-from gazecoref.cli import pronoun_options as options
-from gazecoref.cli.options import PATH
+from gazecoref.cli import options
 from gazecoref.cli.printing import note, print_table
 
 
 @click.command("explain")
-@click.argument("files", nargs=-1, required=True, type=PATH)
+@click.argument("files", nargs=-1, required=True, type=options.PATH)
 @click.option("--mention", required=True, type=int, help="The pronoun's mention number.")
 @click.option("--document", metavar="NAME", help="Its document, if there are several.")
-@options.model
+@options.pronoun_model
 @click.option(
     "--top", type=click.IntRange(min=1), default=4, show_default=True, help="Candidates to show."
 )

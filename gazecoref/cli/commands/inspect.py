@@ -19,7 +19,7 @@ _SHOWN_TABLES = {
 @click.command("inspect")
 @click.argument("file", type=options.PATH)
 @options.as_json
-@click.option("--encoding", help="Of the messages, if not UTF-8 or Windows-1252.")
+@options.encoding
 def command(file: Path, as_json: bool, encoding: str | None) -> None:
     """Show what a recording holds.
 

@@ -1,24 +1,21 @@
-"""`gazecoref items`."""
-
 from pathlib import Path
 
 import click
 
-from gazecoref.cli import pronoun_options as options
-from gazecoref.cli.options import PATH
+from gazecoref.cli import options
 from gazecoref.cli.printing import note, print_table
 
 
 @click.command("items")
-@click.argument("table", required=False, type=PATH)
+@click.argument("table", required=False, type=options.PATH)
 @click.option(
     "--model",
     "models",
     multiple=True,
     metavar="NAME|FILE",
-    help=f"{options.MODELS} May be repeated.  [default: the three names]",
+    help=f"{options.PRONOUN_MODELS} May be repeated.  [default: the three names]",
 )
-@click.option("--out", type=PATH, metavar="DIR", help="Folder for the tables and figures.")
+@click.option("--out", type=options.PATH, metavar="DIR", help="Folder for the tables and figures.")
 @options.lexicon
 def command(
     table: Path | None, models: tuple[str, ...], out: Path | None, lexicon: Path | None

@@ -1,5 +1,3 @@
-"""`gazecoref prepare`."""
-
 from pathlib import Path
 
 import click

@@ -1,20 +1,21 @@
-"""`gazecoref pronouns`."""
-
 from pathlib import Path
 from typing import Any
 
 import click
 
-from gazecoref.cli import pronoun_options as options
-from gazecoref.cli.options import PATH
+from gazecoref.cli import options
 from gazecoref.cli.printing import note, print_table
 
 
 @click.command("pronouns")
-@click.argument("files", nargs=-1, required=True, type=PATH)
-@options.model
-@click.option("--out", required=True, type=PATH, metavar="FILE.csv", help="A row per pronoun.")
-@click.option("--distributions", type=PATH, metavar="FILE.csv", help="A row per pronoun and chain.")
+@click.argument("files", nargs=-1, required=True, type=options.PATH)
+@options.pronoun_model
+@click.option(
+    "--out", required=True, type=options.PATH, metavar="FILE.csv", help="A row per pronoun."
+)
+@click.option(
+    "--distributions", type=options.PATH, metavar="FILE.csv", help="A row per pronoun and chain."
+)
 @options.lexicon
 @options.candidates
 def command(

@@ -1,12 +1,9 @@
-"""`gazecoref reading-times`."""
-
 from pathlib import Path
 from typing import Any
 
 import click
 
-from gazecoref.cli import pronoun_options as options
-from gazecoref.cli.options import PATH
+from gazecoref.cli import options
 from gazecoref.cli.printing import note, print_table
 
 _SHOWN = ["measure", "scale", "region", "predictor", "pronouns", "observations", "dropped"]
@@ -14,9 +11,13 @@ _SHOWN += ["effect", "low", "high", "p", "p_holm", "gain", "status"]
 
 
 @click.command("reading-times")
-@click.argument("source", type=PATH)
-@click.option("--texts", multiple=True, type=PATH, help="A file or folder; may be repeated.")
-@click.option("--model", metavar="NAME|FILE", help=f"{options.MODELS}  [default: pronoun-softmax]")
+@click.argument("source", type=options.PATH)
+@click.option(
+    "--texts", multiple=True, type=options.PATH, help="A file or folder; may be repeated."
+)
+@click.option(
+    "--model", metavar="NAME|FILE", help=f"{options.PRONOUN_MODELS}  [default: pronoun-softmax]"
+)
 @click.option(
     "--measure",
     "measures",
@@ -24,7 +25,7 @@ _SHOWN += ["effect", "low", "high", "p", "p_holm", "gain", "status"]
     metavar="COLUMN",
     help="What to explain; may be repeated.",
 )
-@click.option("--out", type=PATH, metavar="FILE.csv", help="Also write the table.")
+@click.option("--out", type=options.PATH, metavar="FILE.csv", help="Also write the table.")
 @options.lexicon
 @options.candidates
 def command(

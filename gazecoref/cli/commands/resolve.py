@@ -1,16 +1,14 @@
-"""`gazecoref resolve`."""
-
 from pathlib import Path
 from typing import Literal
 
 import click
 
-from gazecoref.cli.options import PATH
+from gazecoref.cli import options
 from gazecoref.cli.printing import note
 
 
 @click.command("resolve")
-@click.argument("files", nargs=-1, required=True, type=PATH)
+@click.argument("files", nargs=-1, required=True, type=options.PATH)
 @click.option(
     "--model",
     default="ranker",
@@ -19,13 +17,13 @@ from gazecoref.cli.printing import note
     help="ranker, mlp, svm-rbf, svm-linear, naive-bayes, baseline, a trained model's file, "
     "or a table of pair scores.",
 )
-@click.option("--out", required=True, type=PATH, help="The folder for the CoNLL-U files.")
+@click.option("--out", required=True, type=options.PATH, help="The folder for the CoNLL-U files.")
 @click.option(
     "--linking",
     type=click.Choice(["closest", "best"]),
     help="Which coreferent candidate to take.  [default: best for a ranker, else closest]",
 )
-@click.option("--lexicon", type=PATH, help="A table of your own words: word, gender.")
+@options.lexicon
 def command(
     files: tuple[Path, ...],
     model: str,

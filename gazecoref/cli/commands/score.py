@@ -1,5 +1,3 @@
-"""`gazecoref score`."""
-
 import json
 from pathlib import Path
 

@@ -1,15 +1,13 @@
-"""`gazecoref stimuli`."""
-
 from pathlib import Path
 
 import click
 
-from gazecoref.cli.options import PATH
+from gazecoref.cli import options
 from gazecoref.cli.printing import note, print_table
 
 
 @click.command("stimuli")
-@click.argument("study", type=PATH)
+@click.argument("study", type=options.PATH)
 def command(study: Path) -> None:
     """Render a study's texts as pages, with their word boxes.
 

@@ -1,15 +1,13 @@
-"""`gazecoref train`."""
-
 from pathlib import Path
 
 import click
 
-from gazecoref.cli.options import PATH
+from gazecoref.cli import options
 from gazecoref.cli.printing import note, print_table
 
 
 @click.command("train")
-@click.argument("files", nargs=-1, required=True, type=PATH)
+@click.argument("files", nargs=-1, required=True, type=options.PATH)
 @click.option(
     "--model",
     default="ranker",
@@ -17,11 +15,11 @@ from gazecoref.cli.printing import note, print_table
     metavar="NAME",
     help="ranker, mlp, svm-rbf, svm-linear, naive-bayes, pronoun or pronoun-softmax.",
 )
-@click.option("--out", required=True, type=PATH, help="The model's file (.npz).")
+@click.option("--out", required=True, type=options.PATH, help="The model's file (.npz).")
 @click.option(
     "--dev",
     multiple=True,
-    type=PATH,
+    type=options.PATH,
     help="A file or folder to choose the threshold on; may be repeated.  "
     "[default: 15% of the documents]",
 )
@@ -31,7 +29,7 @@ from gazecoref.cli.printing import note, print_table
     help="soon, bayes, compact, standard or conjoined; for the ranker also surface or rich.  "
     "[default: the model's own]",
 )
-@click.option("--lexicon", type=PATH, help="A table of your own words: word, gender.")
+@options.lexicon
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
 def command(
     files: tuple[Path, ...],
