@@ -28,7 +28,7 @@ class LookTest(NamedTuple):
 
     documents: int
     informative: int  # The documents in which a coreferent pair could have drawn a look.
-    count: float
+    count: float  # type: ignore[assignment]  # The column's name, which hides `tuple.count`.
     expected: float
     t: float
     p: float  # One-sided. NaN with too few documents.

@@ -4,6 +4,8 @@ The functions here fill in one trial's windows, a row per mention. A window is a
 trial's fixations, `opens` included and `closes` not.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -23,7 +25,7 @@ Times = NDArray[np.float64]
 
 
 @compiled
-def _first_fixation(word: Integers, first: int, last: int, begin: int, end: int) -> int:
+def _first_fixation(word: Integers, first: int, last: int, begin: Any, end: int) -> int:
     """Return the first of the fixations `begin` to `end` on the words, or `end` if none is."""
     while begin < end and not first <= word[begin] <= last:
         begin += 1

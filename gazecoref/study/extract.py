@@ -70,7 +70,8 @@ class Extract:
     @classmethod
     def from_entry(cls, entry: Entry) -> "Extract":
         values: dict[str, Any] = {**entry.tables, **entry.facts}
-        return cls(**values | {"faults": [Fault(*fault) for fault in values["faults"]]})
+        values["faults"] = [Fault(*fault) for fault in values["faults"]]
+        return cls(**values)
 
 
 def fixation_columns(size: int, known: Mapping[str, Any]) -> Columns:

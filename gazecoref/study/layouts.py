@@ -140,8 +140,11 @@ class Layouts:
                 f"{self._source.path}: some fixations are on page {stray[0]}, which has no boxes. "
                 "They count as off the text. Pages are numbered from 1 in each document."
             )
+        x, y, duration = (fixations[name][rows] for name in ("x", "y", "duration"))
         placed = place(
-            *(fixations[name][rows] for name in ("x", "y", "duration")),
+            x,
+            y,
+            duration,
             page,
             pages,
             correct_drift=settings.gaze.correct_drift and may_drift,

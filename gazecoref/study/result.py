@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from gazecoref.analysis.sources import SOURCE_NOTES
+from gazecoref.analysis.sources import EYE_TRACKER, SOURCE_NOTES
 
 
 @dataclass(repr=False)
@@ -16,7 +16,7 @@ class StudyResult:
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     findings: list[str] = field(default_factory=list)  # The conclusions, in plain sentences.
     warnings: list[str] = field(default_factory=list)  # What was left out or is doubtful.
-    source: str = "eye tracker"  # Or `simulated`, or `mouse`.
+    source: str = EYE_TRACKER  # Or `simulated`, or `mouse`.
     folder: Path | None = None  # Where the files were written.
 
     def __getitem__(self, stem: str) -> pd.DataFrame:
@@ -30,4 +30,4 @@ class StudyResult:
 
 def source_of(kinds: Collection[str]) -> str:
     """Return a result's `source`, given those of its trials."""
-    return next((name for name in SOURCE_NOTES if name in kinds), StudyResult.source)
+    return next((name for name in SOURCE_NOTES if name in kinds), EYE_TRACKER)

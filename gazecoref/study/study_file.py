@@ -123,7 +123,7 @@ def _explained(fault: ErrorDetails, file: Path, text: str) -> str:
 
 
 def _suggestion(key: str, table: str) -> str:
-    models = {"": StudySettings, **_tables(StudySettings)}
+    models: dict[str, type[BaseModel]] = {"": StudySettings, **_tables(StudySettings)}
     here = list(models[table].model_fields)
     homes = {name: home for home, model in reversed(models.items()) for name in model.model_fields}
     close = get_close_matches(key, homes if key in homes else here, n=1)
