@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,10 @@ SHARED = Path(os.environ.get("GAZECOREF_SHARED", ROOT.parent / "shared"))
 
 needs_shared = pytest.mark.skipif(
     not SHARED.is_dir(), reason="needs the real data in ../shared (or in $GAZECOREF_SHARED)"
+)
+needs_parser = pytest.mark.skipif(
+    find_spec("en_core_web_sm") is None,
+    reason="needs spaCy's English model: python -m spacy download en_core_web_sm",
 )
 _CAPS = """
 import contextlib, sys

@@ -21,7 +21,7 @@ from gazecoref.coref.thresholds import conll_score
 from gazecoref.io.conllu import write_conllu
 from gazecoref.pairs import pair_count
 from tests.coref.corpus import STORIES, parsed
-from tests.support import FIXTURES, SHARED, cli, needs_shared
+from tests.support import FIXTURES, SHARED, cli, needs_parser, needs_shared
 
 GUM = SHARED / "data" / "gum"
 EVERY_MODEL = [*MODEL_NAMES, "baseline"]
@@ -100,6 +100,7 @@ def test_shipped_models_know_their_training_texts(name):
         gazecoref.resolve(GUM / "train" / "GUM_news_imprisoned.conllu", name)
 
 
+@needs_parser
 def test_the_command_writes_a_file_per_input(tmp_path):
     write_conllu(STORIES[:2], tmp_path / "two.conllu")
     (tmp_path / "raw.txt").write_text("[Mary] met [John]. [She] thanked [him].", encoding="utf-8")
@@ -112,6 +113,7 @@ def test_the_command_writes_a_file_per_input(tmp_path):
     assert written[0].metadata["coreference"] == "predicted by the model ranker"
 
 
+@needs_parser
 def test_a_parse_with_only_xpos_is_kept_and_gets_tags():
     tokens = tuple(token._replace(upos="", lemma="") for token in TEXT.tokens)
     (tagged,) = ensure_parsed([replace(TEXT, tokens=tokens)])

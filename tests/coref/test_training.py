@@ -14,7 +14,7 @@ from gazecoref.coref.thresholds import choose_threshold, conll_score
 from gazecoref.coref.variants import reparsed, with_singletons
 from gazecoref.io.conllu import write_conllu
 from tests.coref.corpus import STORIES, UNSEEN, pair_numbers, parsed
-from tests.support import cli
+from tests.support import cli, needs_parser
 
 
 @pytest.mark.parametrize("name", MODEL_NAMES)
@@ -151,6 +151,7 @@ def test_an_input_is_never_overwritten(tmp_path):
     assert (result.exit_code, "would be overwritten" in result.stderr) == (1, True)
 
 
+@needs_parser
 def test_variants_keep_the_gold_chains_and_add_singletons():
     words = "The old woman opened a window , and she smiled ."
     sentence = " ".join(f"{word}/X/0/dep" for word in words.split())

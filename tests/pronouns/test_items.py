@@ -11,7 +11,7 @@ from gazecoref.analysis.items import SHIPPED, parsed_items, read_items
 from gazecoref.coref import parsing
 from gazecoref.errors import InputError, InputWarning
 from gazecoref.plot.pronouns import cost_by_ambiguity, cost_by_assignment
-from tests.support import FIXTURES, cli
+from tests.support import FIXTURES, cli, needs_parser
 
 ITEMS = FIXTURES / "pronouns" / "items.csv"
 
@@ -56,6 +56,7 @@ def test_one_command_prints_table_3_without_spacy(monkeypatch):
     assert "model-written" in result.stderr
 
 
+@needs_parser
 def test_a_users_items_need_only_three_columns():
     found = gazecoref.run_items(ITEMS, "published")
     assert found.items["subject"].tolist() == ["John", "John", "Anna", "Anna", "Mary", "Mary"]
@@ -67,6 +68,7 @@ def test_a_users_items_need_only_three_columns():
     assert found.table3 is None
 
 
+@needs_parser
 def test_the_figures_show_the_tables_means():
     found = gazecoref.run_items(ITEMS, "published")
     ax = cost_by_ambiguity(found)
@@ -76,6 +78,7 @@ def test_the_figures_show_the_tables_means():
     plt.close("all")
 
 
+@needs_parser
 def test_the_call_writes_what_the_command_writes(tmp_path):
     assert cli("items", ITEMS, "--model", "pronoun", "--out", tmp_path / "cli").exit_code == 0
     gazecoref.run_items(ITEMS, "pronoun", out=tmp_path / "api")
@@ -96,6 +99,7 @@ def test_a_name_that_is_repeated_without_an_id_is_reported(tmp_path):
         read_items(tmp_path / "items.csv")
 
 
+@needs_parser
 def test_ids_do_not_change_an_items_candidates(tmp_path):
     text = "[John]{} thanked [Peter]{} while the king watched, and then [he]{} left."
     rows = {"bare": text.format("", "", ""), "ids": text.format(1, 2, 1)}
@@ -117,6 +121,7 @@ def test_ids_do_not_change_an_items_candidates(tmp_path):
         ("1,a,[he] left\n1,a,[she] left", r"line 3.*twice"),
     ],
 )
+@needs_parser
 def test_faulty_items_are_refused_with_their_line(rows, message, tmp_path):
     rows = "\n".join(row + "," * (4 - row.count(",")) for row in rows.splitlines())
     path = tmp_path / "items.csv"

@@ -8,7 +8,7 @@ from gazecoref.io.bracketed import parse_bracketed
 from gazecoref.io.conllu import format_conllu
 from gazecoref.io.conllu_reader import parse_conllu
 from gazecoref.io.texts import read_documents
-from tests.support import cli
+from tests.support import cli, needs_parser
 
 SAMPLES = {
     "txt": "[Mara]1 lost [[her]1 keys]2\n",
@@ -40,6 +40,7 @@ def test_any_mentions_survive_conllu_with_or_without_chains(spans):
         assert parse_conllu(format_conllu(document), "x", "x") == [document]
 
 
+@needs_parser
 def test_prepare_parses_proposes_and_keeps_inputs_apart(tmp_path):
     for suffix in ("txt", "sgml"):
         (tmp_path / f"a.{suffix}").write_text(SAMPLES[suffix], encoding="utf-8")

@@ -14,7 +14,7 @@ from gazecoref.errors import InputError, InputWarning
 from gazecoref.io.conllu import format_conllu
 from gazecoref.io.conllu_reader import parse_conllu
 from gazecoref.io.texts import read_documents
-from tests.support import SHARED, cli, needs_shared
+from tests.support import SHARED, cli, needs_parser, needs_shared
 from tests.texts.test_formats import SAMPLES
 
 
@@ -71,6 +71,7 @@ def test_udapi_reads_gum_as_kept_and_as_rewritten():
             assert chains_in_udapi(format_conllu(version)) == chains_in(document)
 
 
+@needs_parser
 def test_a_mention_across_sentences_is_prepared_for_udapi(tmp_path):
     rows = "1 Yes (1\n2 . -\n\n1 No 1)\n2 . -\n\n1 That (1)\n2 hurt -\n"
     (tmp_path / "a.conll").write_text(rows, encoding="utf-8")
@@ -80,6 +81,7 @@ def test_a_mention_across_sentences_is_prepared_for_udapi(tmp_path):
     ]
 
 
+@needs_parser
 def test_named_entities_are_added_to_a_parsed_text_unless_refused(tmp_path):
     source = tmp_path / "a.conllu"
     rows = ["1 We _ _ _ _ 2 nsubj _ Entity=(1)", "2 visited _ _ _ _ 0 root _ _"]
@@ -90,6 +92,7 @@ def test_named_entities_are_added_to_a_parsed_text_unless_refused(tmp_path):
         assert [(t.ner, t.deprel) for t in document.tokens][1:] == [("", "root"), (label, "obj")]
 
 
+@needs_parser
 def test_jobs_change_nothing(tmp_path):
     rows = "1 Ann _ _ _ _ 0 root _ Entity=(1)\n"
     for name in "abc":
@@ -104,6 +107,7 @@ def test_jobs_change_nothing(tmp_path):
     assert written[0] == written[1] and len(written[0]) == 3
 
 
+@needs_parser
 def test_a_corrected_proposal_is_kept_and_holds_up_no_other_text(tmp_path):
     out = tmp_path / "out"
     (tmp_path / "a.txt").write_text("Mara lost her keys.", encoding="utf-8")
@@ -119,6 +123,7 @@ def test_a_corrected_proposal_is_kept_and_holds_up_no_other_text(tmp_path):
     assert prepare(out / "a.txt", out)["chains"].tolist() == [1]
 
 
+@needs_parser
 def test_a_parsed_text_without_mentions_is_pointed_out(tmp_path):
     (tmp_path / "a.conllu").write_text("1 Hi _ _ _ _ 0 root _ _", encoding="utf-8")
     with pytest.warns(InputWarning, match="no mentions"):
