@@ -41,7 +41,7 @@ class Experiment(NamedTuple):
 
 
 def run_items(
-    items: StrPath | None = None,
+    items: StrPath | pd.DataFrame | None = None,
     models: Model | Sequence[Model] = PRONOUN_MODELS,
     *,
     out: StrPath | None = None,

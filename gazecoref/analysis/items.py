@@ -39,10 +39,11 @@ class Item(NamedTuple):
     time: float
 
 
-def read_items(path: StrPath) -> list[Item]:
+def read_items(source: StrPath | pd.DataFrame) -> list[Item]:
     """Return a table's items, not yet parsed."""
     optional = ["design", "subject", "object", "ambiguous", "target", "time"]
-    table = tables.read_table(path, required=["item", "condition", "text"], optional=optional)
+    table = tables.read_table(source, required=["item", "condition", "text"], optional=optional)
+    path = table.attrs["path"]
     if table.empty:
         raise InputError(f"{path}: has no items. Add a row for each item and condition.")
     table = table.assign(**{name: "" for name in optional if name not in table})
@@ -92,10 +93,10 @@ def _splits_a_referent(document: Document) -> bool:
     return len(chains) > len({text for text, _ in chains})
 
 
-def parsed_items(path: StrPath | None) -> list[Item]:
+def parsed_items(source: StrPath | pd.DataFrame | None) -> list[Item]:
     """Return a table's items as spaCy parses them, or the shipped ones with their stored parse."""
-    items = read_items(SHIPPED if path is None else path)
-    if path is None:
+    items = read_items(SHIPPED if source is None else source)
+    if source is None:
         parsed = read_documents(SHIPPED_PARSE)
     else:
         parsed = ensure_parsed(item.document for item in items)

@@ -23,15 +23,18 @@ _SPELLINGS = {
 
 
 def read_time_table(
-    path: StrPath, documents: Sequence[Document], measures: Sequence[str] = ("time",)
+    source: StrPath | pd.DataFrame,
+    documents: Sequence[Document],
+    measures: Sequence[str] = ("time",),
 ) -> tuple[list[Measure], pd.DataFrame, dict[str, TextMap]]:
     """Return the measures, the words of the documents that were read, and their text maps."""
     table = tables.read_table(
-        path,
+        source,
         required=["document", "word", *measures],
         optional=["participant", "item", "label", "word_surprisal"],
         spellings=_SPELLINGS,
     )
+    path = table.attrs["path"]
     rows = pd.DataFrame(
         {
             name: tables.identifiers(table, name)

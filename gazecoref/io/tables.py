@@ -38,7 +38,7 @@ class MissingColumnError(InputError):
 
 
 def read_table(
-    path: StrPath,
+    path: StrPath | pd.DataFrame,
     *,
     required: Sequence[str],
     optional: Sequence[str] = (),
@@ -49,11 +49,16 @@ def read_table(
     The `required` and `optional` columns are found in any letter case and come first, under the
     names given here. `spellings` lists the headings to look for instead of a name, best first.
     Other columns keep their headings. Cells of a text file stay text; Parquet keeps its numbers.
+    A DataFrame is read like Parquet.
     """
     wanted = {name: (spellings or {}).get(name, [name]) for name in [*required, *optional]}
-    data = read_bytes(path, limit=MAX_TABLE_BYTES)
-    if _is_parquet(data, path):
-        headings, columns = _read_parquet(data, path)
+    typed = None
+    if isinstance(path, pd.DataFrame):
+        typed, path = _frame_columns(path), "DataFrame"
+    elif _is_parquet(data := read_bytes(path, limit=MAX_TABLE_BYTES), path):
+        typed = _read_parquet(data, path)
+    if typed is not None:
+        headings, columns = typed
         places = _find_columns(headings, wanted, required, path)
         index, separator = pd.RangeIndex(1, len(columns[0]) + 1, name="row"), ""
     else:
@@ -113,6 +118,16 @@ def _read_parquet(data: bytes, path: StrPath) -> tuple[list[str], list[pa.Chunke
     return table.column_names, [
         column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
         for column in table.columns
+    ]
+
+
+def _frame_columns(frame: pd.DataFrame) -> tuple[list[str], list[pa.ChunkedArray]]:
+    # A key such as `participant` may have become the index.
+    keys = [name for name in frame.index.names if name is not None and name not in frame]
+    frame = frame.reset_index(keys)
+    return list(map(str, frame.columns)), [
+        pa.table({"cells": cells if cells.dtype.kind in "biuf" else cells.astype("string")})[0]
+        for _, cells in frame.items()
     ]
 
 

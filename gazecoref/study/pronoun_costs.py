@@ -33,7 +33,7 @@ _MENTION = ["document", "mention"]
 
 
 def reading_times(
-    source: StudyResult | StrPath,
+    source: StudyResult | StrPath | pd.DataFrame,
     texts: Texts | None = None,
     model: Model | None = None,
     *,
@@ -44,20 +44,22 @@ def reading_times(
 ) -> pd.DataFrame:
     """Test whether entropy and surprisal explain reading at a pronoun and after it.
 
-    `source` is a table of times, which needs `texts`, or a study's results (the object or its
-    folder). These bring their own costs, unless `texts` are given.
+    `source` is a table of times (a file or a DataFrame), which needs `texts`, or a study's results
+    (the object or its folder). These bring their own costs, unless `texts` are given.
     """
     measures = [measures] if isinstance(measures, str) else list(dict.fromkeys(measures))
-    if not isinstance(source, StudyResult) and not Path(source).exists():
+    if not isinstance(source, StudyResult | pd.DataFrame) and not Path(source).exists():
         raise InputError(f"{source}: does not exist. Name a study's results or a table of times.")
-    is_study = isinstance(source, StudyResult) or Path(source).is_dir()
+    study = None
+    if not isinstance(source, pd.DataFrame):
+        study = source if isinstance(source, StudyResult) or Path(source).is_dir() else None
     if texts is None and not (
-        is_study and model is None and lexicon is None and candidates == "auto"
+        study is not None and model is None and lexicon is None and candidates == "auto"
     ):
         raise InputError("Costs can only be computed from the texts. Name them with --texts.")
     found = [] if texts is None else read_texts(texts, gold=True)
     documents = [text.document for text in found]
-    results = _Results(source) if is_study else None
+    results = None if study is None else _Results(study)
     inputs = [*input_files(found, source, model, lexicon), *(results.files if results else ())]
     check_outputs([] if out is None else [out], inputs)
     costs = None

@@ -69,6 +69,17 @@ def test_a_users_items_need_only_three_columns():
 
 
 @needs_parser
+def test_items_may_be_a_dataframe():
+    frame = pd.read_csv(ITEMS).astype({"condition": "category"}).assign(note=[1, "a"] * 3)
+    found = gazecoref.run_items(frame.set_index("item"), "published")
+    pd.testing.assert_frame_equal(found.items, gazecoref.run_items(ITEMS, "published").items)
+    with pytest.raises(InputError, match="DataFrame, row 7: item is '1', which is in this"):
+        gazecoref.run_items(pd.concat([frame, frame]))
+    with pytest.raises(InputError, match="DataFrame: has no column named item or condition"):
+        gazecoref.run_items(pd.DataFrame())
+
+
+@needs_parser
 def test_the_figures_show_the_tables_means():
     found = gazecoref.run_items(ITEMS, "published")
     ax = cost_by_ambiguity(found)

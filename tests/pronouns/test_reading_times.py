@@ -98,6 +98,13 @@ def test_a_planted_effect_is_found_on_its_word_and_nowhere_else(times, tmp_path)
     assert found.loc["spillover 1", "gain"] > 0
 
 
+def test_times_may_be_a_dataframe(times, tmp_path):
+    frame = times.set_index(["participant", "word"])
+    found = gazecoref.reading_times(frame, demo_documents(), out=tmp_path / "effects.csv")
+    found = found[found["predictor"] == "entropy"].set_index("region")
+    pd.testing.assert_frame_equal(found, effects(times, tmp_path))
+
+
 def test_a_tables_effect_and_error_are_those_of_plain_refitting(times, tmp_path):
     costs = gazecoref.pronouns(demo_documents()).dropna(subset="entropy")
     rows = []
