@@ -34,7 +34,8 @@ def hold_out(documents: Sequence[Document], seed: int) -> tuple[list[Document], 
     texts = _shuffled_texts(documents, seed)
     if len(texts) < 2:
         raise InputError(
-            "Training needs at least two documents: one is held out to choose the threshold."
+            "Training needs at least two documents with different words: one is held out to "
+            "choose the threshold. Add a text, or split this one."
         )
     held = set(texts[: max(round(HELD_OUT_SHARE * len(texts)), 1)])
     return (
