@@ -43,8 +43,9 @@ def refuse_without_windows(study: Study, looks: Looks) -> None:
         counts = ", ".join(f"{n:,} {_NO_WINDOW[name]}" for name, n in status.value_counts().items())
         raise InputError(
             f"{study.file}: no anaphor has a window, so there is nothing to prune with "
-            f"({counts or 'no text has two mentions'}). Check `task`, the texts' mentions, and "
-            "`annotation` under [messages]; `gazecoref profile` writes each window's status."
+            f"({counts or 'no text has two mentions'}). Check `task`, the texts' mentions, "
+            "`annotation` under [messages] and `min_duration` under [cleaning]; "
+            "`gazecoref profile` writes each window's status."
         )
 
 

@@ -50,11 +50,14 @@ class Faults:
 
     def stop_on_errors(self) -> None:
         errors = self.messages("error")
+        # Lines that a reader dropped are only a warning, yet may be why nothing is left.
+        hint = "\n`gazecoref check` also shows warnings, which may name the cause."
+        hint = hint if self.messages("warning") else ""
         if len(errors) == 1:
-            raise InputError(errors[0])
+            raise InputError(errors[0] + hint)
         if errors:
             listed = "".join(f"\n- {message}" for message in errors[:SHOWN_ERRORS])
-            rest = "\n`gazecoref check` lists them all." if len(errors) > SHOWN_ERRORS else ""
+            rest = "\n`gazecoref check` lists them all." if len(errors) > SHOWN_ERRORS else hint
             raise InputError(f"The study has {len(errors)} faults:{listed}{rest}")
 
     def table(self) -> pd.DataFrame:

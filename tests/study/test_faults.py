@@ -188,3 +188,17 @@ def test_a_converted_recording_is_one_recording_under_any_pattern(tmp_path):
     gazecoref.convert([study / P1], to="parquet", out=study / "stored")
 
     assert counts(gazecoref.profile(study, write=False)) == {1: 2, 2: 1, 3: 1}
+
+
+def test_a_refusal_points_to_the_warning_that_names_its_cause(tmp_path):
+    write_study(tmp_path, {P1: asc(trial()).replace("EFIX R", "EFIX ?")})
+    with pytest.raises(InputError, match="`gazecoref check` also shows warnings"):
+        gazecoref.profile(tmp_path)
+    assert "damaged" in cli("check", tmp_path).output
+
+
+def test_a_run_that_cleaning_leaves_without_windows_names_the_setting(tmp_path):
+    only_merged_stay = "[cleaning]\nmerge_below = 500\nmin_duration = 500"
+    write_study(tmp_path, {P1: asc(trial([D, *[A] * 6, "ANNOTATE m4 1"]))}, only_merged_stay)
+    with pytest.raises(InputError, match=r"no anaphor has a window.*min_duration"):
+        gazecoref.run(tmp_path)
