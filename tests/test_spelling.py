@@ -4,8 +4,10 @@ from pathlib import Path
 
 import gazecoref
 from gazecoref.analysis.time_tables import read_time_table
+from gazecoref.coref.parsing import ensure_parsed
 from gazecoref.io.bracketed import parse_bracketed
 from gazecoref.io.texts import output_paths
+from tests.support import needs_parser
 
 JOINED, APART = "Zo\u00eb", "Zoe\u0308"
 
@@ -33,3 +35,11 @@ def test_a_table_of_times_with_the_other_coding_matches_its_text(tmp_path):
     (measure,), _, _ = read_time_table(table, [story(JOINED)])
 
     assert measure.rows["value"].tolist() == [200, 300]
+
+
+@needs_parser
+def test_both_codings_get_one_parse_and_keep_their_words():
+    texts = [parse_bracketed(f"[{name}] lost her keys.", "story") for name in (JOINED, APART)]
+    joined, apart = (document.tokens for document in ensure_parsed(texts))
+
+    assert apart == (joined[0]._replace(form=APART), *joined[1:])

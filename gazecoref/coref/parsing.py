@@ -8,6 +8,7 @@ from typing import Any
 
 from gazecoref.document import Document, Token
 from gazecoref.errors import MissingExtraError, import_extra
+from gazecoref.spelling import composed
 
 MODEL = "en_core_web_sm"
 # Longer texts are parsed in pieces, which bounds the parser's memory.
@@ -58,7 +59,7 @@ def _annotate(document: Document, entities: bool) -> Document:
         given = document.tokens[start:stop]
         piece = Doc(
             pipeline.vocab,
-            words=[token.form for token in given],
+            words=[composed(token.form) for token in given],
             spaces=[token.space_after for token in given],
             sent_starts=[True, *starts[start + 1 : stop]],
         )
