@@ -227,6 +227,8 @@ def _make_tokens(
         spaces[start:stop] = [False] * (stop - start - 1) + ["SpaceAfter=No" not in details]
         if "".join(forms[start:stop]) != written:
             surfaces[start:stop] = [written] + [""] * (stop - start - 1)
+    # The models know the tags in capitals only.
+    cells = cells | {"upos": list(map(str.upper, cells["upos"]))}
     return make_tokens(
         forms,
         space_after=spaces,

@@ -52,3 +52,11 @@ def test_prepare_parses_proposes_and_keeps_inputs_apart(tmp_path):
     entities = udapi.Document(str(out / "a.conllu")).coref_entities
     assert sorted(len(entity.mentions) for entity in entities) == [1, 2]
     assert "overwritten" in cli("prepare", out / "a.conllu", "--out", out).stderr
+
+
+def test_tags_typed_in_lower_case_are_the_usual_tags():
+    rows = "1 She she pron _ _ 2 nsubj _ _\n2 left leave Verb _ _ 0 root _ _\n".replace(" ", "\t")
+
+    [document] = parse_conllu(rows, "a", "a.conllu")
+
+    assert [token.upos for token in document.tokens] == ["PRON", "VERB"]
