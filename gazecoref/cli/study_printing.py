@@ -43,7 +43,7 @@ def print_amounts(result: "StudyResult") -> None:
         statuses = result["windows"]["status"].value_counts().items()
         print_sentence(
             f"Windows: {', '.join(f'{count:,} {status}' for status, count in statuses)}; "
-            f"{result['profiles']['count'].sum():,} look-backs at a mention."
+            f"{counted(result['profiles']['count'].sum(), 'look-back')} at a mention."
         )
 
 
