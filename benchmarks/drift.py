@@ -11,12 +11,12 @@ from gazecoref import assign_lines
 from gazecoref.collect.demo import demo_documents
 from gazecoref.collect.simulation import SimulationSettings, render_trial, simulate_scanpaths
 from gazecoref.collect.typesetting import typeset
+from gazecoref.gaze.boxes import EDGES
 from gazecoref.gaze.placing import place
 from gazecoref.gaze.textmap import map_text
 from tests.layout.corpora import agreement, corrected_trials, oz_trials
 from tests.layout.scanpaths import DRIFTS, STYLES, simulated_trial
 
-EDGES = ["left", "top", "right", "bottom"]
 SEED = 2016  # Not one that was tuned on.
 
 

@@ -16,9 +16,7 @@ def spans(documents: list[Document]) -> set[tuple[str, int, int]]:
     """Return mentions counted in letters, since the two sides split words differently."""
     found = set()
     for document in documents:
-        forms = (
-            token.form if token.surface is None else token.surface for token in document.tokens
-        )
+        forms = (token.shown for token in document.tokens)
         edges = list(accumulate((len("".join(form.split())) for form in forms), initial=0))
         found |= {
             (document.name, edges[first], edges[last + 1]) for first, last in document.mentions
