@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gazecoref.arrays import Integers
+from gazecoref.arrays import Flags, Floats, Integers
 from gazecoref.collect.settings import SimulationSettings
 from gazecoref.document import Document
 from gazecoref.gaze.textmap import TextMap
@@ -88,7 +87,7 @@ class LookTargets:
 class _Lottery:
     """Draws a pair within an anaphor's pairs, in proportion to their weights."""
 
-    def __init__(self, weight: NDArray[np.float64], anaphor: Integers, anaphors: int) -> None:
+    def __init__(self, weight: Floats, anaphor: Integers, anaphors: int) -> None:
         total = np.bincount(anaphor, weight, minlength=anaphors)
         self.possible = total > 0
         self._pairs = np.flatnonzero(weight)
@@ -98,13 +97,13 @@ class _Lottery:
         self._unit = np.cumsum(self.possible) - 1
         self._bounds = np.searchsorted(owner, np.arange(anaphors + 1))
 
-    def draw(self, anaphor: Integers, uniform: NDArray[np.float64]) -> Integers:
+    def draw(self, anaphor: Integers, uniform: Floats) -> Integers:
         place = np.searchsorted(self._edges, self._unit[anaphor] + uniform)
         # Rounding must not carry a draw into the next anaphor's pairs.
         return self._pairs[np.clip(place, self._bounds[anaphor], self._bounds[anaphor + 1] - 1)]
 
 
-def _names(document: Document, text: TextMap) -> NDArray[np.bool_]:
+def _names(document: Document, text: TextMap) -> Flags:
     is_name = np.zeros(len(text.labels) + 1, bool)
     is_name[text.token_word[[token.upos == "PROPN" for token in document.tokens]]] = True
     return is_name[1:]

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from gazecoref.arrays import Floats
 from gazecoref.collect.settings import SimulationSettings
 
 # Seconds for the slow wander to come round.
@@ -43,12 +43,12 @@ def render_trial(
 
 
 def _drift_in_lines(
-    across: NDArray[np.float64],
-    down: NDArray[np.float64],
-    seconds: NDArray[np.float64],
+    across: Floats,
+    down: Floats,
+    seconds: Floats,
     settings: SimulationSettings,
     rng: np.random.Generator,
-) -> NDArray[np.float64]:
+) -> Floats:
     """Each part is drawn per trial, up to its setting. The sum never exceeds one line."""
     offset, slope_x, slope_y, wander = rng.uniform(-1, 1, 4)
     turns = seconds / rng.uniform(*WANDER_PERIODS) + rng.random()

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from gazecoref.arrays import Integers
+from gazecoref.arrays import Floats, Integers
 from gazecoref.collect import asc_writer as asc
 from gazecoref.collect import protocol
 from gazecoref.collect.settings import SimulationSettings
@@ -36,8 +35,8 @@ class _Gaze(NamedTuple):
 
     start: Integers
     stop: Integers
-    x: NDArray[np.float64]
-    y: NDArray[np.float64]
+    x: Floats
+    y: Floats
 
 
 def write_recording(

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from gazecoref.arrays import Integers
+from gazecoref.arrays import Flags, Floats, Integers
 from gazecoref.collect.look_targets import LookTargets
 from gazecoref.collect.settings import SimulationSettings
 from gazecoref.collect.simulated_gaze import render_trial
@@ -177,7 +176,7 @@ def _decide(
     targets: LookTargets,
     settings: SimulationSettings,
     rng: np.random.Generator,
-) -> tuple[Integers, Integers, NDArray[np.bool_]]:
+) -> tuple[Integers, Integers, Flags]:
     """The fixations of each decision: on the mention, back to candidates, on the mention again.
 
     Returns each one's decision, its word, and whether the answer is typed during it.
@@ -201,15 +200,13 @@ def _interleave(reading: _Path, deciding: _Path) -> _Path:
     return _Path(*(column[order] for column in both))
 
 
-def _durations(count: int, rng: np.random.Generator) -> NDArray[np.float64]:
+def _durations(count: int, rng: np.random.Generator) -> Floats:
     """Right-skewed, as real fixations are."""
     extra = rng.gamma(3, (MEAN_FIXATION - SHORTEST_FIXATION) / 3, count)
     return SHORTEST_FIXATION + 2 * np.rint(extra / 2)
 
 
-def _clock(
-    trial: Integers, duration: NDArray[np.float64], trials: int
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _clock(trial: Integers, duration: Floats, trials: int) -> tuple[Floats, Floats]:
     """Return each fixation's start and each trial's end. A saccade precedes every fixation."""
     lengths = np.bincount(trial, duration + SACCADE, minlength=trials).astype(np.float64)
     return np.cumsum(duration + SACCADE) - duration - (np.cumsum(lengths) - lengths)[trial], lengths
