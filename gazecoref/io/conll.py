@@ -14,6 +14,7 @@ from gazecoref.io.conll_rows import BLANK, ROW, UNKNOWN_WORD, Rows
 from gazecoref.io.spans import (
     Span,
     build_document,
+    fallback_name,
     make_tokens,
     pair_brackets,
 )
@@ -36,8 +37,7 @@ def parse_conll(text: str, name: str, source: str) -> list[Document]:
             if current:
                 raise _never_ends(source, current)
             _refuse_rows(between, line, source, titles=not documents)
-            unnamed = name + f"_{len(documents) + 1}" * bool(documents)
-            current = _name(bound["header"].strip(), unnamed)
+            current = _name(bound["header"].strip(), fallback_name(name, len(documents)))
         elif current or not documents:
             documents.append(_document(between, line, source, current or name))
             current = ""

@@ -11,7 +11,7 @@ import numpy as np
 from gazecoref.document import Document, Origin, PendingTokens, Token, list_forms
 from gazecoref.errors import InputError
 from gazecoref.io.conllu_entities import EntityReader
-from gazecoref.io.spans import build_document, check_limits, make_tokens, split_lines
+from gazecoref.io.spans import build_document, check_limits, fallback_name, make_tokens, split_lines
 
 # A file needs an id for each mention. This metadata says that the ids mean nothing.
 CHAINLESS = ("chains", "none")
@@ -36,7 +36,7 @@ def parse_conllu(text: str, name: str, source: str) -> list[Document]:
     entity_fields, first_line = "", 1
     for part in _document_texts(text):
         reader = _DocumentReader(source, part, first_line, entity_fields)
-        documents.append(reader.read(name + f"_{len(documents) + 1}" * bool(documents)))
+        documents.append(reader.read(fallback_name(name, len(documents))))
         entity_fields, first_line = reader.entity_fields, first_line + len(reader.lines)
     return documents
 

@@ -9,7 +9,14 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from gazecoref.document import Document
 from gazecoref.errors import InputError, warn
-from gazecoref.io.spans import Span, build_document, check_items, check_limits, make_tokens
+from gazecoref.io.spans import (
+    Span,
+    build_document,
+    check_items,
+    check_limits,
+    fallback_name,
+    make_tokens,
+)
 from gazecoref.io.tokenising import restore_text
 
 _PADDING = ("[CLS]", "[SEP]", "<s>", "</s>")
@@ -45,7 +52,7 @@ def parse_jsonlines(text: str, name: str, source: str, *, gold: bool = False) ->
         if record.predicted_clusters is not None and not (gold and record.clusters):
             predicted += bool(record.clusters)
             record.clusters = record.predicted_clusters
-        unnamed = name + f"_{len(documents) + 1}" * bool(documents)
+        unnamed = fallback_name(name, len(documents))
         documents.append(_document(record, record.doc_key.strip() or unnamed, place))
     if not documents:
         raise InputError(f"{source}: has no words. Check that it is the right file.")

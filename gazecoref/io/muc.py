@@ -6,7 +6,7 @@ from collections.abc import Hashable
 
 from gazecoref.document import Document
 from gazecoref.errors import InputError, warn
-from gazecoref.io.spans import build_document, check_limits
+from gazecoref.io.spans import build_document, check_limits, fallback_name
 from gazecoref.io.tokenising import tokenise
 
 # MUC leaves <p> open and has bare & and <, so neither an XML nor an HTML parser reads it as meant.
@@ -101,7 +101,7 @@ class _DocumentReader:
             raise InputError(
                 f"{self.source}, line {self.opened[-1][2]}: <COREF> never closes. Add </COREF>."
             )
-        name = self.name or default_name + f"_{earlier + 1}" * bool(earlier)
+        name = self.name or fallback_name(default_name, earlier)
         chain_of = self._chains(name)
         marks = [(start, stop, chain_of[label]) for start, stop, label in self.marks]
         tokens, spans = tokenise("".join(self.pieces), marks, self.source)

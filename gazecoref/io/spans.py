@@ -53,6 +53,11 @@ def check_items(place: str, count: int, items: str) -> None:
         )
 
 
+def fallback_name(stem: str, earlier: int) -> str:
+    """Name a document that its file does not: `stem`, and after earlier ones `stem_2` and so on."""
+    return f"{stem}_{earlier + 1}" if earlier else stem
+
+
 def split_lines(text: str, place: str, padding: str = "\ufeff") -> list[str]:
     """Return a document's lines without the padding at their ends."""
     check_items(place, text.count("\n"), "lines")
