@@ -30,6 +30,8 @@ Columns = Mapping[str, ArrayLike]
 
 ABSENT_INPUT = 32768
 UNKNOWN_TIME = 2**32 - 1
+# In a sample's `status`: the bits for which an ASC line has the letters C and R.
+REFLECTION_BITS = {"left": (0x0100, 0x0400), "right": (0x0200, 0x0800)}
 
 
 def _per_eye(*names: str) -> list[str]:

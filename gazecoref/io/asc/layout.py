@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from gazecoref.io.assembly import REFLECTION_BITS
+from gazecoref.recording import EYES
+
 NUMBER = re.compile(rb"-?[0-9]+(?:[.,][0-9]*)?(?:[eE][-+]?[0-9]{1,3})?|\.|(?i:nan)")
 TIME = re.compile(rb"[0-9]{1,12}(?:[.,][0-9]+)?")
 _FLAGS = re.compile(rb"[.A-Z]+")
@@ -13,7 +16,6 @@ _STATUS_LETTERS = 5
 _TARGET = ("x_target", "y_target", "target_distance")
 # The bits of the binary file's status word, so that both formats give the same column.
 _INTERPOLATED = 0x1000
-_REFLECTION_BITS = {"left": (0x0100, 0x0400), "right": (0x0200, 0x0800)}
 _TARGET_BITS = tuple(1 << position for position in range(32))
 # With no SAMPLES line, the fields beyond gaze tell the layout. One eye's 2 or 3 do not.
 _EXTRAS_BY_COUNT = {
@@ -37,7 +39,7 @@ def number(token: bytes) -> float:
 
 def eyes_named(keywords: Sequence[bytes]) -> tuple[str, ...]:
     """Return the eyes that a START, SAMPLES or EVENTS line names, left first."""
-    return tuple(eye for eye in ("left", "right") if eye.upper().encode() in keywords)
+    return tuple(eye for eye in EYES if eye.upper().encode() in keywords)
 
 
 class Field(NamedTuple):
@@ -81,7 +83,7 @@ class Layout(NamedTuple):
             return None
         side = known_eyes if len(known_eyes) == 1 else ("left",)
         extras = _EXTRAS_BY_COUNT.get((count, numbers - 1 - 3 * count), set())
-        eyes = ("left", "right") if count == 2 else side
+        eyes = EYES if count == 2 else side
         return self._replace(eyes=eyes, keywords=frozenset(extras))
 
 
@@ -124,7 +126,7 @@ def _tail(layout: Layout, shape: tuple[int, ...]) -> list[Field] | None:
     if shape and shape[-1] > _STATUS_LETTERS:
         target_status, shape = [Field("target_status", _TARGET_BITS[: shape[-1]])], shape[:-1]
     if len(shape) in (1, 4) and 0 < shape[0] <= _STATUS_LETTERS:
-        bits = [_INTERPOLATED, *(bit for eye in layout.eyes for bit in _REFLECTION_BITS[eye]), 0, 0]
+        bits = [_INTERPOLATED, *(bit for eye in layout.eyes for bit in REFLECTION_BITS[eye]), 0, 0]
         status, shape = [Field("status", tuple(bits[: shape[0]]))], shape[1:]
     is_remote = target_status or b"HTARGET" in (layout.keywords or ())
     if shape and not (is_remote and len(shape) == 3 and max(shape) <= 1):

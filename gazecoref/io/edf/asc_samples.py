@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gazecoref.io.assembly import REFLECTION_BITS
 from gazecoref.io.edf.blocks import Block
 from gazecoref.io.edf.layout import (
     HREF_DISTANCE,
@@ -30,7 +31,6 @@ Cells = NDArray[np.bytes_]
 
 MISSING_CELL = "\t   ."
 _INTERPOLATED = 0x9000
-_REFLECTION_FLAGS = {"left": (0x0100, 0x0400), "right": (0x0200, 0x0800)}
 
 
 def written_eyes(block: Block, options: AscOptions) -> list[str]:
@@ -77,7 +77,7 @@ def sample_lines(
         cells.append(_formatted(samples.stored("input").view(np.uint16), 1))
     flags = [_INTERPOLATED]
     if block.corneal_reflection:
-        flags += [flag for eye in eyes for flag in _REFLECTION_FLAGS[eye]]
+        flags += [flag for eye in eyes for flag in REFLECTION_BITS[eye]]
     cells.append(_letters(words(samples, "status"), b"\tICRCR", flags))
     if remote:
         cells += _target_cells(samples, len(eyes), options)
