@@ -27,6 +27,7 @@ from tests.edf.writer import (
     start,
     steady,
 )
+from tests.recordings.support import assert_same_tables
 
 
 def read(*records, **options):
@@ -68,15 +69,13 @@ def test_the_fixture_gives_the_values_that_were_written():
 )
 def test_other_containers_give_the_same_tables(data):
     plain, other = gazecoref.read(EXAMPLE), read_edf_recording(data, "other.edf")
-    for table in STORED_TABLES:
-        pd.testing.assert_frame_equal(getattr(other, table), getattr(plain, table))
+    assert_same_tables(other, plain)
 
 
 def test_leaving_samples_out_changes_nothing_else():
     whole, light = gazecoref.read(EXAMPLE), gazecoref.read(EXAMPLE, samples=False)
     assert light.samples.empty
-    for table in STORED_TABLES[1:]:
-        pd.testing.assert_frame_equal(getattr(light, table), getattr(whole, table))
+    assert_same_tables(light, whole, STORED_TABLES[1:])
 
 
 def test_the_decoder_keeps_every_record_in_order_and_unrepaired():

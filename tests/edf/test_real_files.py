@@ -1,6 +1,5 @@
 """Real recordings against the values that the vendor's library gives for them."""
 
-import json
 import warnings
 
 import numpy as np
@@ -8,19 +7,13 @@ import pytest
 
 from gazecoref.errors import InputError, InputWarning
 from gazecoref.io.edf import read_edf_recording
+from tests.recordings.support import expectations
 from tests.support import SHARED, needs_shared
 
 pytestmark = needs_shared
 FOLDER = SHARED / "data" / "edf"
-
-
-def expectations(name):
-    path = FOLDER / name
-    return json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
-
-
-REGULAR = expectations("expected.json")
-IRREGULAR = expectations("expected_irregular.json")
+REGULAR = expectations(FOLDER)
+IRREGULAR = expectations(FOLDER, "expected_irregular.json")
 
 
 def read(name, **options):

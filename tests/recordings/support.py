@@ -1,5 +1,6 @@
 """Small ASC files made on the spot, and ways to compare recordings."""
 
+import json
 import warnings
 from pathlib import Path
 
@@ -36,6 +37,12 @@ def read_quietly(path, **options):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", InputWarning)
         return read(path, **options)
+
+
+def expectations(folder, name="expected.json"):
+    """Return a folder's expected values; none if the file is absent, so that tests collect."""
+    file = folder / name
+    return json.loads(file.read_text(encoding="utf-8")) if file.exists() else {}
 
 
 def contents(folder):

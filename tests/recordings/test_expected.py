@@ -1,22 +1,15 @@
 """The reader against counts and sums that were worked out from the text without it."""
 
-import json
-
 import numpy as np
 import pytest
 
 from gazecoref import InputError
 from gazecoref.io.recordings import read
 from gazecoref.recording import STORED_TABLES
-from tests.recordings.support import CASES, assert_same_tables, read_quietly
+from tests.recordings.support import CASES, assert_same_tables, expectations, read_quietly
 from tests.support import SHARED, needs_shared
 
 REAL = SHARED / "data" / "asc"
-
-
-def expectations(folder):
-    file = folder / "expected.json"
-    return json.loads(file.read_text(encoding="utf-8")) if file.exists() else {}
 
 
 def missing_positions(recording):
