@@ -4,12 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from gazecoref.analysis.inference import t_margin, two_sided_p
-from gazecoref.arrays import Floats
-
-Labels = NDArray[np.intp]
+from gazecoref.arrays import Floats, Indices
 
 MIN_CLUSTERS = 8
 _NEGLIGIBLE = 1e-9
@@ -28,7 +25,7 @@ class Effect(NamedTuple):
 
 
 def clustered_effect(
-    outcome: Floats, predictor: Floats, controls: Floats, item: Labels, participant: Labels
+    outcome: Floats, predictor: Floats, controls: Floats, item: Indices, participant: Indices
 ) -> Effect:
     """Regress on the predictor, the controls and an intercept per participant. Labels count from 0.
 
@@ -73,7 +70,7 @@ def _inverse(products: Floats) -> Floats:
     return np.linalg.pinv(products, rtol=_NEGLIGIBLE, hermitian=True).astype(np.float64)
 
 
-def _fits_without(x: Floats, y: Floats, cluster: Labels) -> Floats:
+def _fits_without(x: Floats, y: Floats, cluster: Indices) -> Floats:
     """Return the slopes that result from leaving out each cluster in turn."""
     products, targets = x.T @ x, x.T @ y
     groups = np.split(np.argsort(cluster, kind="stable"), np.cumsum(np.bincount(cluster))[:-1])
@@ -89,7 +86,7 @@ def _jackknife(shifts: Floats) -> float:
     return float((len(shifts) - 1) / len(shifts) * shifts @ shifts)
 
 
-def _held_out_likelihood(x: Floats, y: Floats, item: Labels, slopes: Floats) -> float:
+def _held_out_likelihood(x: Floats, y: Floats, item: Indices, slopes: Floats) -> float:
     """Return the mean Gaussian log likelihood of each item under the fit to the other items."""
     squares = np.bincount(item, (y - np.einsum("ij,ij->i", x, slopes[item])) ** 2)
     overall = y @ y - 2 * slopes @ (x.T @ y) + np.einsum("ij,ij->i", slopes @ (x.T @ x), slopes)

@@ -2,18 +2,15 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from gazecoref.arrays import Floats
+from gazecoref.arrays import Flags, Floats, Indices
 from gazecoref.settings import Settings
 
 # In the order of the steps. A fixation gets the first flag that applies; "" means kept.
 FLAGS = ("", "before_onset", "merged", "short", "long", "blink")
 _KEPT, _BEFORE_ONSET, _MERGED, _SHORT, _LONG, _BLINK = range(len(FLAGS))
 _SHORTEST_MERGED_RUN = 3
-
-Rows = NDArray[np.intp]
 
 
 class CleaningSettings(Settings):
@@ -51,15 +48,15 @@ def clean(
     duration = fixations["duration"].to_numpy(np.float64, copy=True)
     flag = np.zeros(len(fixations), np.int8)
 
-    def mark(chosen: NDArray[np.bool_], reason: int) -> None:
+    def mark(chosen: Flags, reason: int) -> None:
         flag[chosen & (flag == _KEPT)] = reason
 
-    def remaining() -> tuple[Rows, NDArray[np.bool_]]:
+    def remaining() -> tuple[Indices, Flags]:
         """Return the kept rows, and whether each but the first is on the word of the one before."""
         rows = np.flatnonzero(flag == _KEPT)
         return rows, (np.diff(trial[rows]) == 0) & (np.diff(word[rows]) == 0) & (word[rows[1:]] > 0)
 
-    def merge(rows: Rows, into: Rows) -> None:
+    def merge(rows: Indices, into: Indices) -> None:
         moved = np.flatnonzero(into != np.arange(len(rows)))
         np.add.at(duration, rows[into[moved]], duration[rows[moved]])
         flag[rows[moved]] = _MERGED
@@ -92,7 +89,7 @@ def kept_fixations(cleaned: pd.DataFrame) -> pd.DataFrame:
     return kept.rename(columns={"merged_duration": "duration"}).reset_index(drop=True)
 
 
-def _longer_neighbours(duration: Floats, is_close: NDArray[np.bool_], below: float) -> Rows:
+def _longer_neighbours(duration: Floats, is_close: Flags, below: float) -> Indices:
     """Return the fixation that each one joins: itself, or its longest close neighbour's."""
     before, after = np.full((2, len(duration)), -np.inf)
     before[1:] = np.where(is_close, duration[:-1], -np.inf)
@@ -105,7 +102,7 @@ def _longer_neighbours(duration: Floats, is_close: NDArray[np.bool_], below: flo
     return into
 
 
-def _starts_of_short_runs(duration: Floats, same_word: NDArray[np.bool_], below: float) -> Rows:
+def _starts_of_short_runs(duration: Floats, same_word: Flags, below: float) -> Indices:
     """Return the fixation that each one joins: the first of a long run of only short ones."""
     own = np.arange(len(duration))
     opens = np.append(True, ~same_word)[: len(own)]

@@ -7,9 +7,8 @@ trial's fixations, `opens` included and `closes` not.
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gazecoref.arrays import Integers
+from gazecoref.arrays import Floats, Integers
 from gazecoref.compiled import compiled
 
 STATUSES = ("ok", "not-fixated", "not-annotated", "not-refixated", "skipped")
@@ -21,8 +20,6 @@ STATUS, OPENS, CLOSES, EVENT = range(4)
 # A window with this many other answers in it is no longer about its own anaphor.
 CROWDED_EVENTS = 3
 
-Times = NDArray[np.float64]
-
 
 @compiled
 def _first_fixation(word: Integers, first: int, last: int, begin: Any, end: int) -> int:
@@ -33,7 +30,7 @@ def _first_fixation(word: Integers, first: int, last: int, begin: Any, end: int)
 
 
 @compiled
-def _starting_before(start: Times, time: float) -> int:
+def _starting_before(start: Floats, time: float) -> int:
     """Return how many fixations start before `time`."""
     low, high = 0, len(start)
     while low < high:
@@ -61,9 +58,9 @@ def reading_windows(word: Integers, spans: Integers, spillover: int, windows: In
 @compiled
 def annotation_windows(
     word: Integers,
-    start: Times,
+    start: Floats,
     event_mention: Integers,
-    event_time: Times,
+    event_time: Floats,
     spans: Integers,
     rule: int,
     windows: Integers,
