@@ -90,7 +90,7 @@ def prepare_layout(boxes: pd.DataFrame) -> Layout:
 
 
 def _page(boxes: pd.DataFrame) -> Page:
-    edges = left, _, right, _ = box_edges(boxes)
+    edges = box_edges(boxes)
     line = boxes["line"].to_numpy(dtype=np.int32)
     new_line = np.diff(line, prepend=0) != 0
     lines = Lines.around(edges, new_line)
@@ -110,7 +110,7 @@ def _page(boxes: pd.DataFrame) -> Page:
         text_right=text_right,
         letters=letters,
         letter_width=min(float(np.median(widths)), _WIDEST_LETTER),
-        direction=reading_direction(left, right, new_line),
+        direction=lines.direction,
         lines=lines if is_text else None,
     )
 
