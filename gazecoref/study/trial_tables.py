@@ -134,11 +134,7 @@ def trial_tables(loaded: LoadedStudy) -> tuple[dict[str, pd.DataFrame], Looks]:
         for name, table in _batch_tables(loaded.gathered.batches.pop(0), loaded, kinds):
             (large[name] if name in large else parts[name]).append(table)
     tables = {name: filling.table() for name, filling in large.items()}
-    tables |= {name: pd.concat(parts.pop(name), ignore_index=True) for name in list(parts)}
-    looks = Looks(*(tables[name] for name in Looks._fields))
-    for name in Looks._fields:
-        del tables[name]
-    return tables, looks
+    return tables, Looks(*(pd.concat(parts.pop(name), ignore_index=True) for name in Looks._fields))
 
 
 def _batch_tables(
