@@ -29,25 +29,23 @@ def choose_trials(
     """Return each trial's reason for being left out before any rule of `[exclusion]`, or ""."""
     trials, settings = gathered.trials, study.settings
     is_unnamed = not settings.texts and trials["document"].isna().all()
+    by_words = None if settings.texts else _names_from_words(gathered)
     if is_unnamed and settings.messages.is_default("document"):
-        trials["document"] = _names_from_words(gathered)
+        trials["document"] = by_words
     matching.check_patterns(study, gathered, faults)
     practice = gathered.variables.get("practice", pd.Series("", trials.index, dtype="str"))
-    has_words = trials.get("has_words", pd.Series(False, trials.index)).eq(True)
     conditions = {
         "practice": practice.str.lower().isin(_YES),
         "no_fixations": trials["fixations"] == 0,
         "no_document": trials["document"].isna()
         & (bool(text_names) | (trials["layout"] != NO_LAYOUT)),
-        "no_boxes": (trials["layout"] == NO_LAYOUT) & ~has_words,
+        "no_boxes": (trials["layout"] == NO_LAYOUT) & ~trials["has_words"],
     }
     reasons = pd.Series(np.select(list(conditions.values()), list(conditions), ""), dtype="str")
     readings = trials
-    if not settings.texts:
+    if by_words is not None:
         # A sentence and its question may share a name, but neither repeats the other.
-        readings = trials.assign(
-            document=trials["document"] + _names_from_words(gathered).fillna("")
-        )
+        readings = trials.assign(document=trials["document"] + by_words.fillna(""))
     reasons.loc[_repeats(readings[reasons == ""], study, is_unnamed=is_unnamed)] = "repeated"
     if is_unnamed:
         _warn_of_same_words(trials[reasons == ""], faults)

@@ -14,6 +14,7 @@ from gazecoref.study.faults import Fault
 from gazecoref.study.settings import StudySettings
 
 NO_LAYOUT = -1
+FROM_TABLE = "table"  # A trial's `events`, if they come from a table and so without messages.
 # Each column's type, and its value where the file has none.
 FIXATION_COLUMNS: dict[str, tuple[type, Any]] = {
     "trial_key": (np.int32, 0),
@@ -40,9 +41,13 @@ class Source(NamedTuple):
     participant: str | None  # From the file's name; None where the pattern does not match it.
     settings: StudySettings
     boxes: pd.DataFrame | None  # The study's table of boxes.
-    boxes_come_first: bool  # Before a recording's own areas.
     area_folder: Path | None
-    has_texts: bool
+    has_texts: bool  # Not derived: `texts` is left out of the cache key, and this must be in it.
+
+    @property
+    def boxes_come_first(self) -> bool:
+        """A table that the study names counts before a recording's own areas."""
+        return self.settings.boxes is not None
 
 
 @dataclass
@@ -62,6 +67,10 @@ class Extract:
     area_messages: list[str] = field(default_factory=list)  # Those that name a file.
     area_hashes: dict[str, str] = field(default_factory=dict)
     sha256: str = ""
+
+    @property
+    def is_table(self) -> bool:
+        return bool((self.trials["events"] == FROM_TABLE).all())
 
     def as_entry(self) -> Entry:
         tables = {n: v for n, v in vars(self).items() if isinstance(v, pd.DataFrame)}

@@ -17,6 +17,7 @@ from gazecoref.study.extract import NO_LAYOUT, Extract, Source, annotation_table
 from gazecoref.study.faults import Fault, Faults
 from gazecoref.study.layouts import Layouts
 from gazecoref.study.trial_messages import MessageReader
+from gazecoref.trials import TRIAL_COLUMNS
 from gazecoref.wording import some
 
 # EyeLink's codes for a trial that is to be repeated or skipped, and for one aborted or failed.
@@ -91,12 +92,13 @@ def extract_recording(source: Source, faults: Faults) -> Extract:
             "source": kind,
             "events": origin,
             "layout": layout,
+            "has_words": False,
             "unsure": unsure,
         }
     )
     _warn_of_stray_fixations(recording, eyes[0], start, end, source, faults)
     figures = quality.trial_quality(recording, eyes, recording_start, end)
-    variables = found.iloc[:, list(found).index("last_message") + 1 :]
+    variables = found.iloc[:, len(TRIAL_COLUMNS) :]
     own = pd.DataFrame([mark.variables for mark in marks], index=found.index, dtype="str")
     variables = variables.assign(**own)
     events = [(key, *event) for key, mark in enumerate(marks) for event in mark.annotations]

@@ -6,7 +6,14 @@ import pandas as pd
 from gazecoref.arrays import Columns
 from gazecoref.errors import InputError
 from gazecoref.io.fixation_tables import read_fixation_table
-from gazecoref.study.extract import NO_LAYOUT, Extract, Source, annotation_table, fixation_columns
+from gazecoref.study.extract import (
+    FROM_TABLE,
+    NO_LAYOUT,
+    Extract,
+    Source,
+    annotation_table,
+    fixation_columns,
+)
 from gazecoref.study.faults import Faults
 from gazecoref.study.layouts import Layouts
 from gazecoref.wording import some
@@ -71,7 +78,7 @@ def extract_table(source: Source, faults: Faults) -> Extract:
             "failed": False,
             "date": pd.array([None] * len(firsts), dtype="str"),
             "source": kind,
-            "events": "table",
+            "events": FROM_TABLE,
             "layout": layout,
             "has_words": "word" in table,
             "unsure": unsure,

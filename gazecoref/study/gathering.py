@@ -80,7 +80,7 @@ def gather(
 def _identity(extract: Extract) -> tuple[object, ...]:
     """A participant cannot start the same trials at the same times of the clock twice."""
     trials = extract.trials
-    if "has_words" in trials:
+    if extract.is_table:
         return (extract.sha256,)
     names = [*trials["participant"].fillna("").tolist(), *trials["document"].fillna("").tolist()]
     times = np.floor(np.append(trials["start"], trials["end"]))
@@ -89,7 +89,7 @@ def _identity(extract: Extract) -> tuple[object, ...]:
 
 def _gaze_hash(extract: Extract) -> str:
     """Tell a recording's copy under another name, also through the rounding of an ASC file."""
-    if "has_words" in extract.trials or extract.fixations.empty:
+    if extract.is_table or extract.fixations.empty:
         return extract.sha256
     start, word = (extract.fixations[name].to_numpy() for name in ("start", "word"))
     return hashlib.sha256(np.floor(start).tobytes() + word.tobytes()).hexdigest()

@@ -99,7 +99,7 @@ def _select(loaded: LoadedStudy) -> None:
     had_trials = (trials["excluded"] == "").any()
     trials["excluded"], loaded.exclusions = apply_exclusions(trials, settings.exclusion)
     used = trials["excluded"] == ""
-    loaded.quality = trials.drop(columns=_INNER_COLUMNS, errors="ignore")
+    loaded.quality = trials.drop(columns=_INNER_COLUMNS)
     loaded.quality["excluded"] = trials["excluded"].mask(used)
     if not used.any():
         if had_trials or not faults.messages("error"):

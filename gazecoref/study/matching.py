@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 import pandas as pd
 
 from gazecoref.io.tables import name_key
+from gazecoref.study.extract import FROM_TABLE
 from gazecoref.study.faults import Faults
 from gazecoref.study.gathering import Gathered
 from gazecoref.study.study_file import Study
@@ -17,7 +18,7 @@ _IF_READING = ' If participants only read, set task = "reading".'
 
 def check_patterns(study: Study, gathered: Gathered, faults: Faults) -> None:
     settings, messages = study.settings, study.settings.messages
-    has_messages = "has_words" not in gathered.trials or gathered.trials["has_words"].isna().any()
+    has_messages = (gathered.trials["events"] != FROM_TABLE).any()
     needed = {name for name in type(messages).model_fields if not messages.is_default(name)}
     needed.discard("annotation")
     if settings.texts:

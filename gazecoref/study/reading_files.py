@@ -67,7 +67,6 @@ def sources_of(study: Study, files: Sequence[Path], boxes: pd.DataFrame | None) 
             _participant(path, settings.participant),
             settings,
             boxes,
-            boxes_come_first=settings.boxes is not None,
             area_folder=folder and folder.absolute(),
             has_texts=settings.texts is not None,
         )
