@@ -63,10 +63,11 @@ def explain_pronoun(
         probability=decision.probabilities[order],
         log_odds=of_candidates(chosen.log_odds(spans, pronoun)),
     )
+    levels = softmax_features(spans, pronoun) if isinstance(chosen, SoftmaxModel) else None
     parts = []
     for feature, value, contribution in chosen.terms(spans, pronoun):
-        if isinstance(chosen, SoftmaxModel):
-            value = _cell_labels(softmax_features(spans, pronoun), feature)[value]
+        if levels is not None:
+            value = _cell_labels(levels, feature)[value]
         parts.append(
             ranked.assign(
                 feature=feature,
