@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gazecoref.arrays import Flags, Indices
+from gazecoref.coref.features import binned
 from gazecoref.coref.matching import codes
 from gazecoref.coref.pronouns.candidates import Candidates
 from gazecoref.coref.voices import SPEECH_VERBS, Voices, find_voices
@@ -81,10 +82,10 @@ def _one_of(values: np.ndarray, labels: Sequence[str]) -> Feature:
     return _first_true({label: values == label for label in labels})
 
 
-def _binned(values: np.ndarray, edges: Sequence[int]) -> Feature:
-    levels = np.searchsorted(edges, np.arange(edges[-1] + 1), side="right")
+def _binned(values: np.ndarray, edges: tuple[int, ...]) -> Feature:
     labels = (f"under {edges[0]}", *(f"from {edge}" for edge in edges))
-    return Feature(levels.take(values, mode="clip"), labels)
+    # Widened, since `table_cells` multiplies the levels.
+    return Feature(binned(values, edges).astype(np.intp), labels)
 
 
 @lru_cache(maxsize=1)  # A long document asks once for each block of pronouns.
