@@ -5,6 +5,7 @@ With the argument `reach`: what it costs a resolver to consider only some candid
 
 import sys
 import tempfile
+from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 from unittest.mock import patch
@@ -55,12 +56,13 @@ def long_text(length: int) -> Document:
     return Document("long", tokens, mentions, number_chains(map(chains.get, mentions)))
 
 
-def write_long_study(folder: Path, length: int) -> Path:
+def write_long_study(folder: Path, length: int, copies: int = 1) -> Path:
     text = long_text(length)
-    write_conllu(text, folder / "long.conllu")
-    words, pages = [map_text(text)], [typeset(text)]
+    texts = [replace(text, name=f"long{copy}") for copy in range(copies)]
+    write_conllu(texts, folder / "long.conllu")
+    words, pages = list(map(map_text, texts)), list(map(typeset, texts))
     for seed, reader in enumerate(participant_ids(READERS)):
-        paths = simulate_scanpaths([text], words, [reader], DEMO_ANNOTATORS, seed)
+        paths = simulate_scanpaths(texts, words, [reader], DEMO_ANNOTATORS, seed)
         write_recording(
             folder / f"{reader}.asc", paths, pages, DEMO_ANNOTATORS, seed, samples=False
         )

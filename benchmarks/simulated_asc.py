@@ -28,11 +28,13 @@ def write_recording(path: Path, minutes: float, seed: int = 0) -> Path:
     with path.open("w", encoding="ascii", newline="\n") as file:
         file.write(_HEADER)
         for trial in range(round(minutes * 60 / TRIAL_SECONDS)):
-            file.write(_trial(trial + 1, 1_001_000 + trial * (TRIAL_SECONDS + 2) * 1000, random))
+            file.write(
+                trial_lines(trial + 1, 1_001_000 + trial * (TRIAL_SECONDS + 2) * 1000, random)
+            )
     return path
 
 
-def _trial(number: int, start: int, random: np.random.Generator) -> str:
+def trial_lines(number: int, start: int, random: np.random.Generator) -> str:
     lines = [f"MSG\t{start} TRIALID {number}"]
     lines += [
         f"MSG\t{start} !V IAREA RECTANGLE {word + 1} {word * 9} 100 {word * 9 + 9} 160 word"
