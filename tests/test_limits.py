@@ -1,10 +1,21 @@
 """Recordings, tables and studies past a limit are refused, under a cap on CPU time and memory."""
 
 import gzip
+from dataclasses import replace
+from unittest.mock import patch
 
+import numpy as np
+import pandas as pd
+import pytest
+
+import gazecoref
+from gazecoref import gaze
+from gazecoref.errors import InputError
 from gazecoref.io.files import MAX_RECORDING_BYTES, MAX_TABLE_BYTES, MAX_TEXT_BYTES
 from gazecoref.io.interest_areas import MAX_AREA_FILE_BYTES
+from gazecoref.io.parquet import write_parquet
 from gazecoref.study.config.file import MAX_STUDY_BYTES
+from harness.edf_writer import EXAMPLE, edf, end, message, start, steady
 from tests.study.builders import asc, trial, write_study
 from tests.support import capped
 
@@ -14,6 +25,12 @@ from gazecoref.cli import main
 for command, path in zip(sys.argv[1::2], sys.argv[2::2]):
     result = CliRunner().invoke(main, [command, path], catch_exceptions=False)
     print(result.exit_code, ascii(result.stderr))
+"""
+ARROWS_PEAK = """
+import gazecoref, pyarrow
+samples = gazecoref.read(sys.argv[1]).samples
+print(len(samples), samples["time"].iloc[-1])
+print(pyarrow.default_memory_pool().max_memory())
 """
 
 
@@ -39,7 +56,7 @@ def oversized(folder):
         ("study.toml", MAX_STUDY_BYTES, "1 MB"),
         ("texts/d1.conllu", MAX_TEXT_BYTES, "256 MB"),
         ("recordings/p1.asc", MAX_RECORDING_BYTES, "4,096 MB"),
-        ("boxes.csv", MAX_TABLE_BYTES, "2,048 MB"),
+        ("boxes.csv", MAX_TABLE_BYTES, "1,024 MB"),
         ("recordings/a.ias", MAX_AREA_FILE_BYTES, "16 MB"),
     ]:
         settings = 'boxes = "boxes.csv"' if name == "boxes.csv" else ""
@@ -74,3 +91,101 @@ def test_each_limit(tmp_path):
 
     for (_, _, cause), line in zip(cases, printed, strict=True):
         assert line.startswith("1 ") and cause in line
+
+
+def test_an_asc_line_may_have_exactly_a_megabyte(tmp_path):
+    path = tmp_path / "p1.asc"
+    path.write_bytes(b"MSG 1 a\n" + b"MSG 2 ".ljust(2**20, b"w") + b"\n")
+    assert len(gazecoref.read(path).messages) == 2
+
+    path.write_bytes(b"MSG 1 a\n" + b"MSG 2 ".ljust(2**20 + 1, b"w") + b"\n")
+    with pytest.raises(InputError, match="line 2: is longer than 1 MB"):
+        gazecoref.read(path)
+
+
+def assert_needs(limit, value, work, cause):
+    """The work is done if the limit has this value, and refused if it is one less."""
+    with patch(f"gazecoref.{limit}", value):
+        work()
+    with patch(f"gazecoref.{limit}", value - 1), pytest.raises(InputError, match=cause):
+        work()
+
+
+# Four lines of 9, 8, 18 and 9 bytes are no samples. The two samples have five columns.
+SMALL_ASC = (
+    b"MSG 1 a\r\r\nSFIX R 2\n2\t1.0\t1.0\t9.0\t...\n3\t1.0\t1.0\t9.0\t...\n"
+    b"EFIX R 2 3 2 1 1 9\n\r\nINPUT 4 1\n"
+)
+# Its two samples have time, x, y, pupil, two resolutions, status and input.
+SMALL_EDF = edf(message(1, "abcd"), start(2), steady(2, 4), end(5))
+
+
+@pytest.mark.parametrize(
+    ("data", "limit", "value", "cause"),
+    [
+        (SMALL_ASC, "io.assembly.MAX_EVENTS", 4, "too many events"),
+        (SMALL_ASC, "io.assembly.MAX_EVENT_BYTES", 9 + 8 + 18 + 9, "MB of text"),
+        (SMALL_ASC, "io.assembly.MAX_SAMPLE_VALUES", 2 * 5, "Leave the samples out"),
+        (SMALL_EDF, "io.assembly.MAX_EVENTS", 5, "too many events"),
+        (SMALL_EDF, "io.assembly.MAX_EVENT_BYTES", len(b"abcd\0"), "MB of text"),
+        (SMALL_EDF, "io.assembly.MAX_SAMPLE_VALUES", 2 * 8, "Leave the samples out"),
+        (SMALL_EDF, "io.edf.decoder.MAX_SAMPLES", 2, "holds 2 samples"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_a_recording_holds_is_counted(data, limit, value, cause, tmp_path):
+    (path := tmp_path / "p1").write_bytes(data)
+
+    assert_needs(limit, value, lambda: gazecoref.read(path), cause)
+
+
+@pytest.mark.parametrize("data", [SMALL_ASC, SMALL_EDF], ids=["asc", "edf"])
+def test_leaving_the_samples_out_gets_past_their_limit(data, tmp_path):
+    (path := tmp_path / "p1").write_bytes(data)
+
+    with patch("gazecoref.io.assembly.MAX_SAMPLE_VALUES", 1):
+        assert len(gazecoref.read(path, samples=False).messages) == 1
+
+
+def test_stored_samples_are_not_held_twice(tmp_path):
+    (path := tmp_path / "p1.edf").write_bytes(SMALL_EDF)
+    samples = pd.DataFrame({"time": np.arange(5_000_000.0), "x_left": 1.0})
+    write_parquet(replace(gazecoref.read(path), samples=samples), tmp_path / "p1")
+
+    printed = capped(ARROWS_PEAK, tmp_path / "p1")
+
+    assert printed[0] == "5000000 4999999.0"
+    assert int(printed[1]) < 0.75 * samples.memory_usage().sum()
+
+
+TWO_TRIALS = pd.DataFrame(
+    {"participant": ["ann", "bob", "bob"], "document": "d", "duration": 200, "word": [1, 7, 2]}
+)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize(
+    ("limit", "value", "cause"),
+    [
+        ("io.tables.delimited.MAX_COLUMNS", 4, "over 3 columns"),
+        ("io.tables.delimited.MAX_ROWS", 3, "over 2 rows"),
+        ("io.tables.delimited.MAX_CELLS", 12, "over 11 cells"),
+        ("core.scanpaths.MAX_TRIALS", 2, "has 2 trials"),
+        ("gaze.shown.MAX_WORDS", 7, "word number 7"),
+        ("gaze.shown.MAX_WORDS_SHOWN", 2 * 7, "show 14 words"),
+    ],
+)
+def test_what_a_table_holds_is_counted(suffix, limit, value, cause, tmp_path):
+    path = tmp_path / f"fixations.{suffix}"
+    getattr(TWO_TRIALS, f"to_{suffix}")(path, index=False)
+
+    def read():
+        gaze.match_texts(gaze.trials_from_table(gazecoref.io.read_fixation_table(path)))
+
+    assert_needs(limit, value, read, cause)
+
+
+def test_a_recordings_trials_are_counted():
+    recording = gazecoref.read(EXAMPLE)
+
+    assert_needs("core.scanpaths.MAX_TRIALS", 2, lambda: gaze.split_trials(recording), "2 trials")

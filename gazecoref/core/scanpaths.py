@@ -21,6 +21,7 @@ DROPPED = "dropped"  # The flag of a fixation, or `excluded` of a trial, that a 
 FROM_TABLE = "table"  # A trial's `events`, if they come from a table and so without messages.
 # Enough to hide pandas' cost per call, and few enough to keep working memory small.
 BATCH_FIXATIONS = 250_000
+MAX_TRIALS = 200_000
 
 _TRIAL_KEY = Column("trial_key", "integer", "The trial's id, which is the index of `trials`.")
 TRIALS = Table(
@@ -346,6 +347,15 @@ class Scanpaths:
         if ((step < 0) | ((step == 0) & (time[1:] < time[:-1]))).any():
             fixations = fixations.iloc[np.lexsort((time, trial))]
         return fixations.reset_index(drop=True)
+
+
+def check_trial_count(count: int, place: object) -> None:
+    """Refuse a file that has too many trials."""
+    if count > MAX_TRIALS:
+        raise InputError(
+            f"{place}: has {count:,} trials, and the limit is {MAX_TRIALS:,}. Check what marks "
+            "a trial, or split the study."
+        )
 
 
 def _check_trial_keys(trials: pd.DataFrame) -> None:

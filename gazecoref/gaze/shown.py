@@ -20,6 +20,7 @@ from gazecoref.gaze.cleaning import flagged_fixations, kept_fixations
 from gazecoref.gaze.textmap import TextMap, map_text
 
 MAX_WORDS = 1_000_000
+MAX_WORDS_SHOWN = 20_000_000  # In all trials, since `words` has a row for each.
 
 
 class ShownText(NamedTuple):
@@ -127,6 +128,7 @@ def match_texts(paths: Scanpaths, texts: Texts = ()) -> ShownTexts:
         shown_texts.append(ShownText(name, document, boxes, text_map))
     for fault in faults.found:
         fault.tell()
+    _refuse_too_many_words(shown_texts, text_key)
     _check_same_words(shown_texts)
     return ShownTexts(shown_texts, text_key)
 
@@ -142,6 +144,16 @@ def _refuse_unready(trials: pd.DataFrame) -> None:
                 f"({trial_names(trials[lacking])}). Call `place`, and then `choose_trials` to "
                 "leave out those that still have none."
             )
+
+
+def _refuse_too_many_words(texts: list[ShownText], text_key: pd.Series) -> None:
+    shown = np.bincount(text_key) * [len(text.text_map.labels) for text in texts]
+    if shown.sum() > MAX_WORDS_SHOWN:
+        raise InputError(
+            f"The trials show {shown.sum():,} words in all, and the limit is {MAX_WORDS_SHOWN:,}. "
+            f"Document {texts[shown.argmax()].name} has the most. If a trial shows only a part of "
+            "it, make each part a document, with words numbered from 1; or else split the study."
+        )
 
 
 def _named_words(paths: Scanpaths) -> pd.DataFrame:

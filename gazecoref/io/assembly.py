@@ -31,6 +31,12 @@ from gazecoref.io.files import decode
 
 _Given = Mapping[str, ArrayLike]
 
+# Ten hours of both eyes have about a million events and messages, and at 2000 Hz 72 million
+# samples of ten columns.
+MAX_EVENTS = 8_000_000
+MAX_EVENT_BYTES = 512 << 20
+MAX_SAMPLE_VALUES = 750_000_000
+
 ABSENT_INPUT = 32768
 # In a sample's `status`: the bits for which an ASC line has the letters C and R.
 REFLECTION_BITS = {"left": (0x0100, 0x0400), "right": (0x0200, 0x0800)}
@@ -64,6 +70,29 @@ _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct",
 def eyes_label(eyes: Sequence[str]) -> str | None:
     """Return a block's `eyes`."""
     return "both" if len(eyes) == 2 else next(iter(eyes), None)
+
+
+def check_events(name: str, count: int, text_bytes: int = 0) -> None:
+    """Refuse a recording with too many events and messages, or too much text in them."""
+    if count > MAX_EVENTS:
+        raise InputError(
+            f"{name}: holds too many events and messages; the limit is {MAX_EVENTS:,}. "
+            "Check that it is the right file."
+        )
+    if text_bytes > MAX_EVENT_BYTES:
+        raise InputError(
+            f"{name}: its events and messages hold over {MAX_EVENT_BYTES >> 20:,} MB of text, "
+            "which is the limit. Check that it is the right file."
+        )
+
+
+def check_sample_values(name: str, values: int) -> None:
+    """Refuse samples whose table would be too large."""
+    if values > MAX_SAMPLE_VALUES:
+        raise InputError(
+            f"{name}: its samples times their columns are over the limit of {MAX_SAMPLE_VALUES:,} "
+            "values. Leave the samples out, with `convert --events-only` or samples=False."
+        )
 
 
 def assemble(

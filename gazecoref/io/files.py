@@ -27,7 +27,7 @@ from gazecoref.errors import InputError, warn
 StrPath = str | os.PathLike[str]
 
 MAX_RECORDING_BYTES = 4 << 30
-MAX_TABLE_BYTES = 2 << 30
+MAX_TABLE_BYTES = 1 << 30
 MAX_TEXT_BYTES = 256 << 20
 # Real files pack about 10 to 1. The ratio stops a packed file of zeros long before the size does.
 MAX_PACKING_RATIO = 200

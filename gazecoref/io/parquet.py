@@ -15,12 +15,12 @@ import pyarrow.parquet as pq
 
 from gazecoref.core.recording import ALL_TABLES, STORED_TABLES, Recording
 from gazecoref.errors import InputError, warn
-from gazecoref.io.files import MAX_RECORDING_BYTES, StrPath
+from gazecoref.io.files import StrPath
 from gazecoref.io.output import atomic_path
 
 FORMAT_VERSION = 1
 _FOOTER_KEY = b"gazecoref.recording"
-_MAX_VALUES = MAX_RECORDING_BYTES // 4
+MAX_VALUES = 1 << 30
 
 
 def write_parquet(recording: Recording, folder: StrPath) -> None:
@@ -94,6 +94,8 @@ def read_parquet(path: StrPath, *, samples: bool = True) -> Recording:
                 types = footer["tables"][name]["columns"]
                 if name == "samples" and not samples:
                     tables[name] = pd.DataFrame({"time": pd.Series(dtype=types["time"])})
+                elif name == "samples":
+                    tables[name] = _read_samples(opened, types)
                 else:
                     table = opened.read(list(types), use_threads=False)
                     tables[name] = table.to_pandas(use_threads=False).astype(types)
@@ -110,6 +112,20 @@ def read_parquet(path: StrPath, *, samples: bool = True) -> Recording:
     return Recording(**tables, metadata=metadata)
 
 
+def _read_samples(opened: pq.ParquetFile, types: dict[str, str]) -> pd.DataFrame:
+    """Fill the columns piece by piece, so that the table is not held twice."""
+    rows, filled = opened.metadata.num_rows, 0
+    columns = {name: np.empty(rows, kind) for name, kind in types.items()}
+    for group in range(opened.num_row_groups):
+        piece = opened.read_row_group(group, list(types), use_threads=False)
+        for name, column in columns.items():
+            column[filled : filled + len(piece)] = piece[name].to_numpy()
+        filled += len(piece)
+    if filled != rows:
+        raise ValueError(f"it has {filled:,} of its {rows:,} rows")
+    return pd.DataFrame(columns, copy=False)
+
+
 def _footer(opened: pq.ParquetFile, file: Path, earlier: dict[str, Any] | None) -> dict[str, Any]:
     footer = json.loads((opened.metadata.metadata or {}).get(_FOOTER_KEY, "null"))
     if footer and footer["version"] > FORMAT_VERSION:
@@ -123,6 +139,6 @@ def _footer(opened: pq.ParquetFile, file: Path, earlier: dict[str, Any] | None) 
             f"{file}: was changed, or is from another conversion than the files beside it. "
             "Convert the recording again."
         )
-    if rows * opened.metadata.num_columns > _MAX_VALUES:
-        raise InputError(f"{file}: holds more than {_MAX_VALUES:,} values, the limit. Split it.")
+    if rows * opened.metadata.num_columns > MAX_VALUES:
+        raise InputError(f"{file}: holds more than {MAX_VALUES:,} values, the limit. Split it.")
     return footer

@@ -16,6 +16,7 @@ from gazecoref.core.recording import Recording
 from gazecoref.core.scanpaths import (
     Scanpaths,
     annotation_table,
+    check_trial_count,
     new_trial_keys,
     with_known_names,
     with_types,
@@ -73,7 +74,9 @@ def split_trials(
     """
     path = Path(file or recording.metadata.get("name", "recording"))
     reader = MessageReader(recording, messages or MessageSettings(), columns or {}, str(path))
-    found, marks = reader.trials, reader.marks(uses_areas=uses_areas)
+    found = reader.trials
+    check_trial_count(len(found), path)
+    marks = reader.marks(uses_areas=uses_areas)
     if participant is None:
         participant = Path(re.sub(r"(?i)\.(gz|xz)$", "", path.name)).stem
     participant = reader.participant() or participant

@@ -11,6 +11,7 @@ from gazecoref.core.scanpaths import (
     FROM_TABLE,
     TRIALS,
     Scanpaths,
+    check_trial_count,
     new_trial_keys,
     with_known_names,
     with_types,
@@ -58,6 +59,7 @@ def trials_from_table(
     table = table.astype({"participant": "str", "document": "str"}).reset_index(drop=True)
     table = _one_eye(table, Path(file), eye)
     number = table.groupby(list(table.filter(_NAMING)), sort=False, dropna=False).ngroup()
+    check_trial_count(number.nunique(), file)
     numbered = table.set_axis(pd.Index(number))
     firsts = numbered[~numbered.index.duplicated(keep="first")]
     lasts = numbered[~numbered.index.duplicated(keep="last")].sort_index()

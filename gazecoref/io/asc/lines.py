@@ -103,12 +103,14 @@ class LineReader:
 
     def _batch(self, pieces: list[bytes]) -> Lines:
         lines = Lines(b"".join([self.rest, *pieces, PADDING]), self.number)
-        self.number += len(lines)
         # A crash can leave the end of a file filled with zeros.
         self.rest = lines.text[lines.ends[-1] + 1 if len(lines) else 0 :].rstrip(b"\0")
-        if len(self.rest) > MAX_LINE_BYTES:
+        lengths = np.append(lines.ends - lines.starts, len(self.rest))
+        if lengths.max() > MAX_LINE_BYTES:
+            number = self.number + lengths.argmax()
             raise InputError(
-                f"{self.name}, line {self.number}: is longer than {MAX_LINE_BYTES >> 20} MB, "
+                f"{self.name}, line {number}: is longer than {MAX_LINE_BYTES >> 20} MB, "
                 "which no line of an EyeLink recording is. Check that it is the right file."
             )
+        self.number += len(lines)
         return lines

@@ -47,6 +47,7 @@ class Parser:
         self.layout = SampleFormat()
         self.last_sample = b""
         self.sample_lines = 0
+        self.other_lines = self.other_bytes = 0
         self.found_samples = False
         self.side_is_unknown = False
         self.unknown_keywords: list[bytes] = []
@@ -89,9 +90,16 @@ class Parser:
         self.events.add(lines, event_rows, own_layouts)
         sample_rows = np.flatnonzero(is_sample)
         self.sample_lines += len(sample_rows)
+        self._count_others(lines, np.flatnonzero(~is_sample))
         for block, own in enumerate(_split(sample_rows, block_rows), first_block):
             self._note_last_sample(lines, own, block)
         self._read_runs(lines, sample_rows, layouts)
+
+    def _count_others(self, lines: Lines, rows: Rows) -> None:
+        lengths = lines.ends[rows] - lines.starts[rows]
+        lengths = lengths[lengths > len(b"\r")]
+        self.other_lines += len(lengths)
+        self.other_bytes += int(lengths.sum())
 
     def _read_runs(
         self, lines: Lines, sample_rows: Rows, layouts: list[tuple[int, SampleFormat]]

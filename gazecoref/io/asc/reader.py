@@ -18,7 +18,7 @@ from gazecoref.errors import InputError
 from gazecoref.io.asc.events import BLINK, FIXATION, SACCADE, WHOLE_EVENT, Table, settle_units
 from gazecoref.io.asc.lines import BATCH_BYTES, PADDING, LineReader, Lines
 from gazecoref.io.asc.parser import Parser
-from gazecoref.io.assembly import assemble
+from gazecoref.io.assembly import assemble, check_events, check_sample_values
 
 _FIELD_WIDTH = 7
 _WHOLE_ENDING = re.compile(
@@ -42,6 +42,8 @@ def read_asc(
     parser = Parser(samples=samples, file_bytes=file_bytes)
     for lines in reader:
         parser.read(lines)
+        check_events(name, parser.other_lines, parser.other_bytes)
+        check_sample_values(name, parser.samples.size)
         if len(lines.text) > BATCH_BYTES:
             _refuse_other_formats(parser, name)
     losses = _read_last_line(parser, reader.rest, reader.number)

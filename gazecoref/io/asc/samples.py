@@ -107,6 +107,10 @@ class SampleColumns:
         self._end = self._capacity = 0
         self._columns: dict[str, NDArray] = {}
 
+    @property
+    def size(self) -> int:
+        return self.count * len(self._columns)
+
     def add(self, lines: Lines, rows: Rows, layout: SampleFormat) -> Rows:
         """Parse some rows, and return those that are no samples of the layout."""
         self._reserve(len(rows), expected=self._file_bytes * len(lines) // len(lines.text))

@@ -114,6 +114,12 @@ class StoredFields(NamedTuple):
         )
 
 
+def sample_values(samples: Samples) -> int:
+    """Return the size of the samples' table, before it is made."""
+    target = 4 if samples.are_remote() else 0
+    return len(samples) * (len({"time", *samples.fields}) + target)
+
+
 def sample_columns(
     stored: StoredFields, blocks: list[Block], masks: list[Mask]
 ) -> dict[str, NDArray[Any]]:

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazecoref.errors import InputError
+from gazecoref.io.assembly import check_events
 from gazecoref.io.edf.kernels import CUT_OFF, DAMAGED, RECORD_COLUMNS, walk
-from gazecoref.io.edf.layout import Kind, sample_layouts
+from gazecoref.io.edf.layout import Kind, Tag, sample_layouts
 from gazecoref.io.edf.records import DEFAULT_SCALE, Records
 from gazecoref.io.edf.samples import Samples, Scales
 from gazecoref.io.files import MAX_PACKING_RATIO, MAX_RECORDING_BYTES
@@ -114,8 +115,7 @@ def _inflate(stream: memoryview, name: str) -> memoryview:
     return memoryview(body).toreadonly()
 
 
-# Ten hours of both eyes have about one million records that are not samples.
-MAX_RECORDS = 8_000_000
+MAX_SAMPLES = 75_000_000  # Ten hours at 2000 Hz. Each is indexed, even if it is not to be read.
 _ZEROS_OF_A_CRASH = 64
 
 
@@ -154,12 +154,14 @@ def _decoded(container: Container, body: NDArray[np.uint8], name: str) -> EdfFil
         offsets = np.empty(sample_count, np.uint32)
         table = np.zeros((record_count, RECORD_COLUMNS), np.uint32)
         sample_count, record_count, stop, reason = walk(body, sizes, times, flags, offsets, table)
-        if record_count > MAX_RECORDS:
+        check_events(name, record_count)
+        if sample_count > MAX_SAMPLES:
             raise InputError(
-                f"{name}: holds {record_count:,} events and messages, and the limit is "
-                f"{MAX_RECORDS:,}. Check that it is the right file."
+                f"{name}: holds {sample_count:,} samples, and the limit is {MAX_SAMPLES:,}. "
+                "Convert it with the vendor's edf2asc -e, and read the ASC file."
             )
     records = Records.from_table(container.body, table)
+    check_events(name, record_count, int(records.stored(Tag.TEXT).sum()))
     if reason == DAMAGED and not records.are(*Kind).any():
         raise InputError(
             f"{name}, byte {container.offset + stop:,}: what follows the header is not EyeLink "

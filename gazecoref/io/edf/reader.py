@@ -12,6 +12,7 @@ from gazecoref.io.edf.columns import (
     ended_events,
     input_changes,
     sample_columns,
+    sample_values,
 )
 from gazecoref.io.edf.decoder import decode_edf
 from gazecoref.io.edf.layout import Kind, Tag
@@ -47,6 +48,8 @@ def read_edf_recording(
     2
     """
     file = decode_edf(data, name)
+    if samples:
+        assembly.check_sample_values(name, sample_values(file.samples))
     blocks, sound_samples, losses = find_blocks(file)
     events = eye_events(file.records, blocks, repair=repair)
     messages = file.records.of(Kind.MESSAGE).by_time()

@@ -23,6 +23,8 @@ from gazecoref.io.tables.dataviewer import without_enclosure
 from gazecoref.io.tables.table import heading_key
 
 MAX_COLUMNS = 5_000
+MAX_ROWS = 20_000_000
+MAX_CELLS = 200_000_000
 MAX_TITLE_LINES = 100
 
 _SEPARATORS = "\t,;| "
@@ -73,26 +75,38 @@ def find_header(text: str, wanted: Spellings, path: StrPath) -> Header:
             break
     if best is None:
         raise InputError(f"{path}: has no header row. Check that it is the right file.")
-    if len(best.headings) > MAX_COLUMNS:
-        raise InputError(f"{path}: has over {MAX_COLUMNS:,} columns. Keep only those needed.")
+    check_shape(path, 0, len(best.headings))
     return best
+
+
+def check_shape(path: StrPath, rows: int, columns: int) -> None:
+    """Refuse a table that is past a limit."""
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{path}: has over {MAX_COLUMNS:,} columns. Keep only those needed.")
+    if rows > MAX_ROWS:
+        raise InputError(f"{path}: has over {MAX_ROWS:,} rows. Split it.")
+    if rows * columns > MAX_CELLS:
+        raise InputError(
+            f"{path}: has over {MAX_CELLS:,} cells. Keep only the columns needed, or split it."
+        )
 
 
 def read_rows(
     body: str, header: Header, path: StrPath
 ) -> tuple[list[pa.ChunkedArray], NDArray[np.int64]]:
     """Return the columns of the rows under a header, and each row's line in the file."""
-    standard = _in_standard_quoting(body, header)
-    is_quoted = standard is not None
-    body = standard or body
-    width = len(header.headings)
-    if _has_row_names(body, header, is_quoted):
-        width += 1
-    if body.count("\n") * width > 2 * len(body) + (1 << 20):  # Each line costs a whole row.
+    height, width = body.count("\n"), len(header.headings)
+    if height * width > 2 * len(body) + (1 << 20):  # Each line costs a whole row.
         raise InputError(
             f"{path}: most lines have fewer cells than the header. Delete the empty lines, and "
             "use the header's separator in every row."
         )
+    check_shape(path, height, width)
+    standard = _in_standard_quoting(body, header)
+    is_quoted = standard is not None
+    body = standard or body
+    if _has_row_names(body, header, is_quoted):
+        width += 1
     columns, ragged = _split(body, header.separator, width, is_quoted)
     lines = _line_numbers(columns, body, header.line + 1)
     _check_uneven_rows(ragged, lines, width, body.endswith("\n"), path)

@@ -10,7 +10,7 @@ from gazecoref.core.items import ITEM_KEYS
 from gazecoref.errors import InputError, held_warnings, warn
 from gazecoref.io.files import MAX_TABLE_BYTES, StrPath, format_suffix, read_bytes
 from gazecoref.io.tables import dataviewer
-from gazecoref.io.tables.delimited import Spellings, find_header, read_rows, table_text
+from gazecoref.io.tables.delimited import Spellings, check_shape, find_header, read_rows, table_text
 from gazecoref.io.tables.table import Table, heading_key
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xls", ".xlsx", ".parquet")
@@ -179,8 +179,7 @@ def _read_parquet(data: bytes, path: StrPath) -> tuple[list[str], list[pa.Chunke
 
     try:
         file = ParquetFile(pa.BufferReader(data))
-        if file.metadata.num_rows * file.metadata.num_columns > MAX_TABLE_BYTES // 2:
-            raise InputError(f"{path}: has over {MAX_TABLE_BYTES // 2:,} cells. Split it.")
+        check_shape(path, file.metadata.num_rows, file.metadata.num_columns)
         table = file.read()
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path}: is not valid Parquet ({error}). Export it again.") from error
