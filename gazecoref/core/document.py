@@ -202,6 +202,10 @@ class Document:
                 )
 
     def _checked_mention(self, span: Sequence[int]) -> Mention:
+        if isinstance(span, Mention):  # As all readers give it, so it need not be made again.
+            first, last = span
+            if type(first) is type(last) is int and 0 <= first <= last < len(self.tokens):
+                return span
         match span:
             case [int() | Integral() as first, int() | Integral() as last]:
                 if 0 <= first <= last < len(self.tokens):
@@ -213,6 +217,8 @@ class Document:
 
     def _check_mention_order(self) -> None:
         for earlier, later in pairwise(self.mentions):
+            if earlier.first < later.first:
+                continue
             if earlier == later:
                 raise self._error(f"{later} is there twice. Keep one")
             if mention_order(earlier) > mention_order(later):

@@ -200,6 +200,8 @@ def _is_unnamed(texts: Texts, documents: dict[str, Document]) -> bool:
 
 def _has_same_tokens(key: Document, response: Document) -> bool:
     """Whether tokens match by position, and not only by their characters. Refuse another text."""
+    if key.tokens == response.tokens:
+        return True
     expected, given = ([token.form for token in side.tokens] for side in (key, response))
     if expected == given:
         return True

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate, islice, pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from gazecoref.core.document import MAX_MENTIONS, MAX_TOKENS, Document, Token
@@ -17,7 +17,7 @@ from gazecoref.io.texts.spans import (
     pair_brackets,
     split_lines,
 )
-from gazecoref.io.texts.tokenising import guess_sentences, restore_text, unescape
+from gazecoref.io.texts.tokenising import guess_sentences, restore_text, running_count, unescape
 
 UNKNOWN_WORD = "_"
 _ROW = re.compile(r"^[ \t\ufeff]*[^#\s\ufeff].*", re.MULTILINE)
@@ -42,7 +42,7 @@ class _Rows(NamedTuple):
     """The lines that hold a token each."""
 
     cells: list[tuple[str, ...]]
-    follows_empty_line: list[bool]
+    after_empty_line: set[int]
     marked: list[int]  # The tokens whose last cell holds chains.
     marked_lines: list[int]
 
@@ -119,21 +119,22 @@ def _document(text: str, first_line: int, source: str, name: str, scoring: bool)
             f"{source}, line {line}: has {stray[0].strip()!r}, but the last column has no chains. "
             "Move the chains there."
         )
-    guessed = not any(rows.follows_empty_line[1:])
+    guessed = not rows.after_empty_line - {0, len(rows.cells)}
     tokens = _tokens(rows, spans, guessed, scoring) if rows.cells else []
     return build_document(source, name, tokens, spans, sentences_guessed=guessed)
 
 
 def _read_rows(text: str, first_line: int, source: str, name: str, *, allow_ragged: bool) -> _Rows:
     place = f"{source}, document {name}"
-    rows = _Rows([], [], [], [])
-    width, follows_empty_line = 0, False
+    rows: list[tuple[str, ...]] = []
+    after_empty_line, marked, marked_lines = set[int](), [], []
+    width = 0
     for number, line in enumerate(split_lines(text, place), first_line):
         cells = line.split()
         if not cells:
-            follows_empty_line = True
+            after_empty_line.add(len(rows))
             continue
-        if cells[0][0] == "#" and not _HASH_AS_WORD.fullmatch(line):
+        if "#" in line and cells[0][0] == "#" and not _HASH_AS_WORD.fullmatch(line):
             continue
         # OntoNotes' rows have a further column for each predicate of their sentence.
         if len(cells) != width and min(len(cells), width) < _ONTONOTES_COLUMNS:
@@ -149,16 +150,14 @@ def _read_rows(text: str, first_line: int, source: str, name: str, *, allow_ragg
                 last = cells[-1] if _ANY_BRACKET.search(cells[-1]) else "-"
                 cells = [UNKNOWN_WORD] * (width - 1) + [last]
             width = len(cells)
-        has_no_chains = len(cells) >= _ONTONOTES_COLUMNS and _ends_empty(line, cells[-1])
-        if not has_no_chains and cells[-1] not in _BLANK:
-            rows.marked.append(len(rows.cells))
-            rows.marked_lines.append(number)
-        rows.cells.append(tuple(cells))
-        rows.follows_empty_line.append(follows_empty_line)
-        follows_empty_line = False
-        if len(rows.cells) > MAX_TOKENS:
-            check_limits(place, tokens=len(rows.cells))
-    return rows
+        last = cells[-1]
+        if last not in _BLANK and (len(cells) < _ONTONOTES_COLUMNS or not _ends_empty(line, last)):
+            marked.append(len(rows))
+            marked_lines.append(number)
+        rows.append(tuple(cells))  # The garbage collector would search lists again and again.
+        if len(rows) > MAX_TOKENS:
+            check_limits(place, tokens=len(rows))
+    return _Rows(rows, after_empty_line, marked, marked_lines)
 
 
 def _fits(cells: Sequence[str], width: int) -> bool:
@@ -223,7 +222,7 @@ def _tokens(rows: _Rows, spans: Sequence[Span], guessed: bool, scoring: bool) ->
     if scoring:
         return list(map(_bare_token, words))
     forms, spaces = restore_text(words)
-    marked = accumulate(map(int, rows.follows_empty_line[1:]), initial=0)
+    marked = running_count(rows.after_empty_line, len(words))
     sentences = guess_sentences(forms, spaces, spans) if guessed else marked
     if narrowest < _ONTONOTES_COLUMNS or column != 3:
         return list(map(Token, forms, sentences, spaces))

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import count
-from typing import NamedTuple
 
 from gazecoref.core.document import ConlluLines, Document, Mention, Token
 from gazecoref.errors import InputError
@@ -23,7 +23,8 @@ _NER = re.compile(r"(?:^|\|) *NER=([^|]*)")
 _COLUMNS = 10
 
 
-class _Row(NamedTuple):
+@dataclass(slots=True)
+class _Row:
     """A word, a multiword token or an empty node."""
 
     line: int
@@ -160,6 +161,9 @@ class _DocumentReader:
     def _cells(self, at: int) -> list[str]:
         """Split and tidy a row that may have padding, empty cells, or spaces in place of tabs."""
         line = self.lines[at]
+        cells = line.split(None, _COLUMNS)
+        if len(cells) == _COLUMNS and "\t".join(cells) == line:
+            return cells
         cells = [cell.strip() or "_" for cell in line.split("\t", _COLUMNS)]
         if len(cells) != _COLUMNS:
             cells = line.split(None, _COLUMNS if "\t" in line else _COLUMNS - 1)
@@ -180,20 +184,21 @@ class _DocumentReader:
                 paragraph += 1
             start = len(self.tokens)
             for row, head in zip(sentence.words, self._heads(sentence.words), strict=True):
-                token = Token(
-                    form=row.form,
-                    sentence=number,
-                    space_after="SpaceAfter=No" not in row.misc,
-                    lemma=_filled(row.lemma),
-                    upos=_filled(row.upos).upper(),  # The models know the tags in capitals only.
-                    xpos=_filled(row.xpos),
-                    feats=_filled(row.feats),
-                    head=start + head - 1 if head else -1,
-                    deprel=_filled(row.deprel),
-                    ner=_ner(row.misc),
-                    speaker=sentence.speaker,
-                    paragraph=paragraph,
-                    starts_line=NEW_LINE in row.misc,
+                token = Token(  # Keywords would take three times as long.
+                    row.form,
+                    number,
+                    "SpaceAfter=No" not in row.misc,
+                    _filled(row.lemma),
+                    _filled(row.upos).upper(),  # The models know the tags in capitals only.
+                    _filled(row.xpos),
+                    _filled(row.feats),
+                    start + head - 1 if head else -1,
+                    _filled(row.deprel),
+                    _ner(row.misc),
+                    sentence.speaker,
+                    paragraph,
+                    None,
+                    NEW_LINE in row.misc,
                 )
                 self.tokens.append(token)
 
@@ -221,7 +226,7 @@ class _DocumentReader:
 
     def _join_multiwords(self) -> None:
         """Make the words of a token such as `du` show as it is written."""
-        ids = [int(row.id) for sentence in self.sentences for row in sentence.words]
+        ids = [_number(row.id) for sentence in self.sentences for row in sentence.words]
         reached = 0
         for row in self.rows:
             if row.line not in self.widths or _EMPTY_NODE.fullmatch(row.id):
@@ -285,6 +290,7 @@ def _filled(cell: str) -> str:
     return "" if cell == "_" else cell
 
 
+@lru_cache(maxsize=1024)
 def _number(cell: str) -> int:
     """Return a cell's value: 0 for `_`, and -1 for what is no number."""
     if cell.isdecimal() and len(cell) < 9:
@@ -293,5 +299,5 @@ def _number(cell: str) -> int:
 
 
 def _ner(misc: str) -> str:
-    found = _NER.search(misc)
+    found = "NER=" in misc and _NER.search(misc)
     return found[1].strip() if found else ""

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from operator import itemgetter
 from typing import Any
 
 from gazecoref.core.document import (
@@ -58,7 +59,9 @@ def fallback_name(stem: str, earlier: int) -> str:
 def split_lines(text: str, place: str, padding: str = "\ufeff") -> list[str]:
     """Return a document's lines without the padding at their ends."""
     check_items(place, text.count("\n"), "lines")
-    return [line.strip(padding) for line in text.split("\n")]
+    lines = text.split("\n")
+    is_padded = any(sign in text for sign in padding)
+    return [line.strip(padding) for line in lines] if is_padded else lines
 
 
 def pair_brackets(
@@ -114,9 +117,12 @@ def build_document(
     if not tokens:
         raise InputError(f"{place}: has no words. Check that it is the right file.")
     check_limits(place, tokens=len(tokens), mentions=len(spans), nesting=_nesting(spans))
-    chain_of, repeats = _first_chains(spans)
+    chain_of = {Mention(first, last): chain for first, last, chain in spans}
+    repeats: list[Mention] = []
+    if len(chain_of) < len(spans):
+        chain_of, repeats = _first_chains(spans)
     mentions = tuple(sorted(chain_of, key=mention_order))
-    chains = number_chains(chain_of[mention] for mention in mentions) if chained else None
+    chains = number_chains(map(chain_of.get, mentions)) if chained else None
     document = Document(name, tuple(tokens), mentions, chains, **details)
     if repeats:
         example = min(repeats)
@@ -130,8 +136,7 @@ def build_document(
 
 def _nesting(spans: Sequence[Span]) -> int:
     """Return the greatest number of spans that share a token."""
-    firsts = sorted(first for first, _, _ in spans)
-    lasts = sorted(last for _, last, _ in spans)
+    firsts, lasts = sorted(map(itemgetter(0), spans)), sorted(map(itemgetter(1), spans))
     depths = (opened - bisect_left(lasts, first) for opened, first in enumerate(firsts, 1))
     return max(depths, default=0)
 

@@ -70,7 +70,7 @@ def tokenise(
     paragraphs = {index for index, (stop, start) in gaps if text.count("\n", stop, start) > 1}
     lines = {bisect_left(starts, offset) for offset in meant_line_starts(text)}
     sentences = guess_sentences(forms, spaces, spans, paragraphs)
-    rows = zip(forms, sentences, spaces, _running_count(paragraphs, len(forms)), strict=True)
+    rows = zip(forms, sentences, spaces, running_count(paragraphs, len(forms)), strict=True)
     tokens = [
         Token(form, sentence, space, paragraph=paragraph, starts_line=index in lines)
         for index, (form, sentence, space, paragraph) in enumerate(rows)
@@ -98,15 +98,18 @@ def guess_sentences(
             ended_before = index + 1
             if spaces[index] and not forms[index + 1][0].islower() and index + 1 not in inside:
                 starts.add(index + 1)
-    return _running_count(starts, len(forms))
+    return running_count(starts, len(forms))
 
 
-def _running_count(starts: Collection[int], length: int) -> Iterable[int]:
-    return accumulate(map(starts.__contains__, range(1, length)), initial=0)
+def running_count(starts: Collection[int], length: int) -> Iterable[int]:
+    """Number each of `length` tokens' part from 0, given the tokens that start a part."""
+    return accumulate(map(starts.__contains__, range(1, length)), initial=0) if length else ()
 
 
 def unescape(word: str) -> str:
     """Return a word with the signs that Treebank escapes such as `-LRB-` stand for."""
+    if word.isalnum():
+        return word
     plain = _ESCAPE_IN_WORD.sub(lambda escape: TREEBANK_ESCAPES[escape[0]], word)
     return TREEBANK_ESCAPES.get(word, plain)
 

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gazecoref.core.document import Document, Mention, Token, mention_order
+from gazecoref.errors import InputError
 from gazecoref.io.texts.bracketed import parse_bracketed
 from gazecoref.io.texts.conllu_reader import parse_conllu
 from gazecoref.io.texts.conllu_writer import format_conllu
@@ -60,3 +61,12 @@ def test_tags_typed_in_lower_case_are_the_usual_tags():
     [document] = parse_conllu(rows, "a", "a.conllu")
 
     assert [token.upos for token in document.tokens] == ["PRON", "VERB"]
+
+
+@pytest.mark.parametrize("content", ["", " \n\n"])
+@pytest.mark.parametrize("suffix", SAMPLES)
+def test_an_empty_file_is_refused_by_name(tmp_path, suffix, content):
+    (tmp_path / f"empty.{suffix}").write_text(content)
+
+    with pytest.raises(InputError, match=f"empty.{suffix}"):
+        read_documents(tmp_path / f"empty.{suffix}")
