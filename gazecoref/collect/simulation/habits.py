@@ -3,6 +3,7 @@
 Most go to pairs that often corefer, which is what makes them a test of the verdict.
 """
 
+from collections import defaultdict
 from collections.abc import Collection
 
 import numpy as np
@@ -27,7 +28,10 @@ def habit_pulls(
     tokens = [document.tokens[span.first : span.last + 1] for span in document.mentions]
     sentence = np.array([mention.sentence for mention in described])
     chains = np.array(document.chains)
-    so_far = earlier.astype(float) @ (chains[:, None] == chains)  # The candidate's chain's size.
+
+    def chain_size_so_far() -> np.ndarray:
+        same_chain = chains[:, None] == chains
+        return same_chain.cumsum(axis=0, dtype=np.int32) - same_chain
 
     def trait(name: str) -> np.ndarray:
         return np.array([getattr(mention, name) for mention in described])
@@ -43,21 +47,18 @@ def habit_pulls(
         among = np.where(grid & earlier, number, -1)
         return number == among.max(axis=1, keepdims=True, initial=-1)
 
-    def shared(sets: list[set[str]]) -> Floats:
-        return np.array([[len(one & other) for other in sets] for one in sets], float)
-
     def pull(habit: Habit) -> np.ndarray:
         match habit:
             case "repeated-word":
                 words = [{t.form.lower() for t in own if t.upos in _CONTENT_TAGS} for own in tokens]
-                return shared(words) > 0
+                return _shared(words) > 0
             case "like-to-like":
                 return same("kind") & agree()
             case "subjects":
                 return trait("role") == "subject"
             case "similar-spelling":
                 forms = [" ".join(token.form.lower() for token in own) for own in tokens]
-                return shared([_runs_of_letters(form) for form in forms]) ** 2
+                return _shared([_runs_of_letters(form) for form in forms]) ** 2
             case "same-role":
                 return same("role")
             case "nearest-agreeing":
@@ -67,8 +68,9 @@ def habit_pulls(
             case "first-mentions":
                 return number == (chains[:, None] == chains).argmax(axis=1)
             case "latest-mentions":
-                return so_far == (np.tril(chains[:, None] == chains)).sum(axis=1)
+                return chain_size_so_far() == (np.tril(chains[:, None] == chains)).sum(axis=1)
             case "main-character":
+                so_far = chain_size_so_far()
                 return so_far == so_far.max(axis=1, keepdims=True)
             case "previous-sentence":
                 return sentence[:, None] - sentence == 1
@@ -83,6 +85,18 @@ def habit_pulls(
         else np.zeros(0)
         for habit in habits
     }
+
+
+def _shared(sets: list[set[str]]) -> Floats:
+    """Return how many members each two sets have in common."""
+    holders = defaultdict(list)
+    for row, members in enumerate(sets):
+        for member in members:
+            holders[member].append(row)
+    counts = np.zeros((len(sets), len(sets)))
+    for rows in holders.values():
+        counts[np.ix_(rows, rows)] += 1
+    return counts
 
 
 def _runs_of_letters(text: str) -> set[str]:
