@@ -1,5 +1,6 @@
 """What the benchmarks share: clocks, the data folder and the table that they print."""
 
+import compileall
 import subprocess
 import sys
 import time
@@ -37,6 +38,8 @@ def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
 
 def process_usage(*command: object) -> Usage:
     """Run a command to its end and return what it used. Needs Linux."""
+    # Installing does this. Where Python may not write bytecode, each start would include it.
+    compileall.compile_dir(ROOT / "gazecoref", quiet=1)
     launcher = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
     return Usage(*map(float, subprocess.check_output(launcher).split()))
 

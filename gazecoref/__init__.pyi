@@ -34,8 +34,8 @@ from .jobs.score import score as score
 from .jobs.surprisal import surprisal as surprisal
 from .jobs.train import train as train
 from .models import load_model as load_model
-from .study.config.file import init as init
 from .study.config.settings import StudySettings as StudySettings
+from .study.config.template import init as init
 from .study.result import StudyResult as StudyResult
 from .study.run import check as check
 from .study.run import profile as profile

@@ -15,7 +15,7 @@ from gazecoref.core.schema import Column, Table
 from gazecoref.errors import InputError, held_warnings
 from gazecoref.gaze.measures import Conventions, region_measures
 from gazecoref.gaze.quality import region_flags
-from gazecoref.gaze.saccades import KINDS, text_saccades
+from gazecoref.gaze.saccades import text_saccades
 from gazecoref.gaze.shown import ShownText, Texts, match_texts
 from gazecoref.gaze.textmap import span_words
 
@@ -97,7 +97,7 @@ def saccade_table(paths: Scanpaths, texts: Texts = ()) -> pd.DataFrame:
         kept = shown.kept(batch)
         saccades = text_saccades(kept, pd.DataFrame({"text_key": shown.of(batch)}), boxes)
         saccades.insert(1, "page", kept["page"].to_numpy()[1:][np.diff(kept["trial_key"]) == 0])
-        return saccades.astype({"kind": pd.CategoricalDtype(list(KINDS))})
+        return saccades
 
     return in_batches(paths, of_batch)
 
@@ -225,8 +225,11 @@ def _measures(
     """Measure one kind of region, of which each trial gets those of its text."""
     paths = paths.used()
     shown = match_texts(paths, texts)
-    parts = [_located(spans(text), text) for text in shown.texts]
-    regions = pd.concat(parts, ignore_index=True)
+    parts = [spans(text) for text in shown.texts]
+    places = [_places(part, text) for part, text in zip(parts, shown.texts, strict=True)]
+    regions = pd.concat(parts, ignore_index=True).assign(
+        **{name: np.concatenate([own[name] for own in places]) for name in places[0]}
+    )
     for name in regions.select_dtypes(exclude="number"):
         regions[name] = regions[name].astype("str").astype("category")
     rows_of_text = np.split(np.arange(len(regions)), np.cumsum([len(part) for part in parts]))
@@ -269,18 +272,19 @@ def _for_users(table: pd.DataFrame, paths: Scanpaths) -> pd.DataFrame:
     return pd.concat([names.take(paths.rows_of(table)).set_axis(table.index), own], axis="columns")
 
 
-def _located(spans: pd.DataFrame, text: ShownText) -> pd.DataFrame:
+def _places(spans: pd.DataFrame, text: ShownText) -> dict[str, NDArray[np.generic]]:
+    """Return the columns that say what each span reads, and where it begins."""
     first, last = (spans[name].to_numpy(np.int32) for name in ("first_word", "last_word"))
     labels, boxes = text.text_map.labels, text.boxes
     shown = [" ".join(labels[a - 1 : b]) for a, b in zip(first, last, strict=True)]
     unknown = np.zeros(len(spans), np.int32)
-    return spans.assign(
-        label=pd.array(shown, dtype="str"),
-        length=np.array([len(label) or np.nan for label in shown], np.float32),
-        sentence=text.text_map.word_sentence[first],
-        page=unknown + 1 if boxes is None else boxes["page"].to_numpy(np.int32)[first - 1],
-        line=unknown if boxes is None else boxes["line"].to_numpy(np.int32)[first - 1],
-    )
+    return {
+        "label": np.array(shown, object),
+        "length": np.array([len(label) or np.nan for label in shown], np.float32),
+        "sentence": text.text_map.word_sentence[first],
+        "page": unknown + 1 if boxes is None else boxes["page"].to_numpy(np.int32)[first - 1],
+        "line": unknown if boxes is None else boxes["line"].to_numpy(np.int32)[first - 1],
+    }
 
 
 def _words(text: ShownText) -> pd.DataFrame:

@@ -49,7 +49,7 @@ def text_saccades(
     return pd.DataFrame(
         columns
         | {
-            "kind": pd.array(KINDS, dtype="str").take(kind),
+            "kind": pd.Categorical.from_codes(kind, pd.Index(KINDS)),
             "words": pd.arrays.IntegerArray(words.astype(np.int32), is_off_text),
             "lines": pd.array(np.where(same_page, lines, np.nan), dtype="Int32"),
             "pixels": np.hypot(change(kept["x"]), change(kept["y"])),

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _FORMULA = r"^'*[=+\-@\t\r]"
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _PIECE_ROWS = 1 << 18
+_LEAST_ROUNDED_FLOAT32 = 1 << 24
 
 
 @contextmanager
@@ -160,11 +161,21 @@ def _cells(column: "pd.Series") -> "pa.ChunkedArray":
         values = values.cast(values.type.value_type)
     if pa.types.is_boolean(values.type):
         return values.cast(pa.int8())
+    if pa.types.is_floating(values.type) and _are_small_whole_numbers(values):
+        return values.cast(pa.int32())  # Spelt the same, in a third of the time.
     if pa.types.is_string(values.type) or pa.types.is_large_string(values.type):
         distinct = values.unique()
         guarded = as_text(distinct)
         return values if guarded == distinct else guarded.take(pc.index_in(values, distinct))
     return values
+
+
+def _are_small_whole_numbers(values: "pa.ChunkedArray") -> bool:
+    import numpy as np
+
+    numbers = values.drop_null().to_numpy()
+    is_whole = (numbers == np.rint(numbers)) & ~np.signbit(numbers)
+    return bool((is_whole & (numbers < _LEAST_ROUNDED_FLOAT32)).all())
 
 
 def as_text(text: "pa.Array") -> "pa.Array":

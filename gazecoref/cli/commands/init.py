@@ -16,7 +16,7 @@ def command(folder: Path, force: bool) -> None:
     Example:
       gazecoref init my-study
     """
-    from gazecoref.study.config.file import init
+    from gazecoref.study.config.template import init
 
     file = init(folder, force=force)
     note(f"Wrote {file}. Add texts and recordings, then run `gazecoref check`.")

@@ -16,42 +16,14 @@ from gazecoref.core.document import Document
 from gazecoref.core.items import ItemTable
 from gazecoref.errors import InputError
 from gazecoref.io.files import StrPath, assumed_encoding, read_text, spellings
-from gazecoref.io.output import write_text
 from gazecoref.io.tables.items import read_items
 from gazecoref.io.texts.reader import read_documents, text_files
 from gazecoref.study.config.inputs import matching_paths
 from gazecoref.study.config.settings import COLUMN_KEYS, StudySettings
+from gazecoref.study.config.template import STUDY_FILE
 from gazecoref.study.output.folder import is_in_corpus
 
-STUDY_FILE = "study.toml"
 _NO_FILE = Path("StudySettings")  # Stands for the file in messages, and lies in the working folder.
-_TEMPLATE = Path(__file__).with_name("template.toml")
-
-
-def init(folder: StrPath, *, force: bool = False) -> Path:
-    """Write a commented `study.toml` into a folder, with folders for its texts and recordings.
-
-    Parameters
-    ----------
-    folder
-        The new study's folder, which is made if need be.
-    force
-        Replace a `study.toml` that is there.
-
-    Examples
-    --------
-    >>> gazecoref.init("my-study").name
-    'study.toml'
-    """
-    file = Path(folder, STUDY_FILE)
-    if file.exists() and not force:
-        raise InputError(f"{file}: exists already. Edit it, name another folder, or add --force.")
-    write_text(_TEMPLATE.read_text(encoding="utf-8"), file)
-    for name in ("texts", "recordings"):
-        Path(folder, name).mkdir(exist_ok=True)
-    return file
-
-
 MAX_STUDY_BYTES = 1 << 20
 
 

@@ -99,6 +99,16 @@ def test_a_table_in_windows_1252_reads_the_same_and_says_so(saved, read, path):
         pd.testing.assert_frame_equal(read(changed), read(path))
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64", "Float64"])
+@pytest.mark.parametrize(
+    ("number", "cell"), [(7, "7"), (0.5, "0.5"), (-3, "-3"), (1e10, "1e+10"), (float("inf"), "inf")]
+)
+def test_a_number_is_written_the_same_among_whole_ones(tmp_path, dtype, number, cell):
+    write_csv(pd.DataFrame({"time": [200, None, number]}, dtype=dtype), tmp_path / "own.csv")
+
+    assert (tmp_path / "own.csv").read_text().split() == ["time", "200", "NA", cell]
+
+
 def test_parquet_and_packed_tables_read_the_same(tmp_path):
     expected = read_fixation_table(FIXATIONS)
     stored = expected.assign(word=expected["word"].replace(0, None).astype("Int32"))
