@@ -9,7 +9,6 @@ import pandas as pd
 from gazecoref.errors import InputError
 
 ColumnType = Literal["text", "integer", "number", "flag"]
-# The NumPy kinds that fit whatever their values, which then need not be read.
 _SURE_KINDS = {"integer": "biu", "number": "biuf", "flag": "b"}
 
 
@@ -22,9 +21,13 @@ class Column:
     meaning: str
     optional: bool = False
 
+    def surely_fits(self, kind: str) -> bool:
+        """Whether all values of a NumPy kind fit, and need not be read. Anything serves as text."""
+        return self.type == "text" or kind in _SURE_KINDS[self.type]
+
     def fits(self, values: "pd.Series") -> bool:
-        """Whether the values are of this column's type. Anything may serve as text."""
-        if self.type == "text" or values.dtype.kind in _SURE_KINDS[self.type]:
+        """Whether the values are of this column's type."""
+        if self.surely_fits(values.dtype.kind):
             return True
         if values.dtype == object:  # As flags are, once one of them is missing.
             values = values.dropna().infer_objects()
@@ -56,9 +59,12 @@ class Table:
 
     def check(self, frame: pd.DataFrame) -> None:
         """Raise an InputError if a column is absent or of the wrong type, or if a key recurs."""
+        types = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
         for column in self.columns:
+            if column.name in types and column.surely_fits(types[column.name].kind):
+                continue
             described = f"`{column.name}` ({column.meaning.rstrip('.')})"
-            if column.name not in frame:
+            if column.name not in types:
                 if not column.optional:
                     raise InputError(
                         f"The table of {self.name} lacks the column {described}. "

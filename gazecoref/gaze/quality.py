@@ -1,5 +1,6 @@
 """Data quality per trial, after Dunn et al. (2024), and the choice of one eye of two."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from gazecoref._util.arrays import Floats
+from gazecoref._util.arrays import Floats, Indices
+from gazecoref._util.compiled import compiled
 from gazecoref.core.recording import EYES, Recording, estimate_pixels_per_degree, text_array
 from gazecoref.core.scanpaths import Scanpaths
 from gazecoref.gaze.cleaning import FLAGS, UNTIMED_FLAGS, flagged_fixations
@@ -144,15 +146,13 @@ def _sample_figures(recording: Recording, eye: str, start: Floats, end: Floats) 
         # A block closes a moment after its last sample, which is no loss.
         absent = due - (stop - first)
         absent = absent if absent > 2 * np.count_nonzero(overlap > 0) else 0
-        is_lost = np.isnan(x[first:stop] + y[first:stop])
-        in_blink = _event_of_sample(blink_edges, first, stop) >= 0
-        lost = np.array([is_lost.sum(), (is_lost & ~in_blink).sum()])
-        figures[:2, trial] = (lost + absent) / (stop - first + absent)
-        fixation = _event_of_sample(fixation_edges, first, stop)
-        squares = np.diff(x[first:stop]) ** 2 + np.diff(y[first:stop]) ** 2
-        squares = squares[(fixation[1:] == fixation[:-1]) & (fixation[1:] >= 0) & (squares >= 0)]
-        if squares.size and in_pixels:
-            figures[2, trial] = np.sqrt(squares.mean())
+        lost = np.count_nonzero(np.isnan(x[first:stop] + y[first:stop]))
+        lost_in_blinks, _, _ = _tally(x, y, blink_edges, first, stop)
+        figures[:2, trial] = np.array([lost, lost - lost_in_blinks]) + absent
+        figures[:2, trial] /= stop - first + absent
+        _, steps, squares = _tally(x, y, fixation_edges, first, stop)
+        if steps and in_pixels:
+            figures[2, trial] = np.sqrt(squares / steps)
     return figures
 
 
@@ -164,12 +164,23 @@ def _sample_edges(events: pd.DataFrame, time: Floats) -> NDArray[np.intp]:
     return np.maximum.accumulate(edges.ravel())
 
 
-def _event_of_sample(edges: NDArray[np.intp], first: int, stop: int) -> NDArray[np.intp]:
-    """Return a number for the event that each sample from `first` lies in, or -1."""
-    low, high = np.searchsorted(edges, [first, stop], side="right")
-    stretch = np.arange(low, high + 1)
-    lengths = np.diff(edges[low:high], prepend=first, append=stop)
-    return np.repeat(np.where(stretch % 2, stretch, -1), lengths)
+@compiled
+def _tally(x: Floats, y: Floats, edges: Indices, first: int, stop: int) -> tuple[int, int, float]:
+    """Count the lost samples within events, and the steps between others, with their squares."""
+    lost = steps = 0
+    squares = 0.0
+    for event in range(np.searchsorted(edges, first) // 2, len(edges) // 2):
+        begin, end = max(edges[2 * event], first), min(edges[2 * event + 1], stop)
+        if begin >= stop:
+            break
+        for sample in range(begin, end):
+            lost += math.isnan(x[sample] + y[sample])
+            if sample > begin:
+                square = (x[sample] - x[sample - 1]) ** 2 + (y[sample] - y[sample - 1]) ** 2
+                if not math.isnan(square):
+                    steps += 1
+                    squares += square
+    return lost, steps, squares
 
 
 def fixation_quality(cleaned: pd.DataFrame, trial_count: int) -> pd.DataFrame:

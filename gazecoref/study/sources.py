@@ -17,7 +17,7 @@ from gazecoref import gaze
 from gazecoref._util.faults import Fault, Faults
 from gazecoref._util.parallel import map_tasks
 from gazecoref.core.items import ITEM_KEYS, ItemTable
-from gazecoref.core.layout import Layout
+from gazecoref.core.layout import BOXES, Layout
 from gazecoref.core.recording import Recording
 from gazecoref.core.scanpaths import Scanpaths
 from gazecoref.errors import InputError
@@ -244,7 +244,7 @@ def _has_named_boxes(trials: pd.DataFrame, source: Source) -> NDArray[np.bool_]:
 
 
 def _read_or_recall(cache: Cache, source: Source) -> tuple[Scanpaths, FileNotes]:
-    faults, paths, notes, key, sha256 = Faults(), Scanpaths.empty(), FileNotes(), "", ""
+    faults, paths, notes, key, sha256 = Faults(), None, FileNotes(), "", ""
     folders = filter(None, [source.path.parent, source.area_folder])
     cache = Cache(cache.folder, private=tuple(folders))
     with faults.gathering(), assumed_encoding(source.settings.encoding):
@@ -261,6 +261,7 @@ def _read_or_recall(cache: Cache, source: Source) -> tuple[Scanpaths, FileNotes]
             paths, notes = recording_trials(source)
         else:
             paths = table_trials(table_rows(source), source)
+    paths = paths or Scanpaths.empty()
     notes = notes._replace(sha256=sha256, cache_key=key, faults=list(faults.found))
     if cache.folder and not faults.messages("error"):
         cache.store(key, _as_entry(paths, notes))
@@ -270,8 +271,8 @@ def _read_or_recall(cache: Cache, source: Source) -> tuple[Scanpaths, FileNotes]
 def _as_entry(paths: Scanpaths, notes: FileNotes) -> Entry:
     tables = {name: getattr(paths, name) for name in _CACHED_TABLES}
     if paths.layouts:
-        words = {key: layout.words for key, layout in paths.layouts.items()}
-        tables["boxes"] = pd.concat(words, names=["layout", None]).droplevel(1)
+        boxes = {key: layout.boxes for key, layout in paths.layouts.items()}
+        tables["boxes"] = pd.concat(boxes, names=["layout", None])[BOXES.names].droplevel(1)
     return Entry(tables, notes._asdict())
 
 

@@ -25,7 +25,7 @@ class TimedAreas:
     @classmethod
     def of(cls, areas: pd.DataFrame) -> "TimedAreas | None":
         """Return None if every area is there throughout."""
-        if not np.isfinite(areas["start"]).any():
+        if not np.isfinite(areas["start"].to_numpy()).any():
             return None
         pages = _pages_in_time(areas)
         spans = areas if pages is None else areas.assign(page=pages)

@@ -187,10 +187,9 @@ class _Screens:
         return self._of_document.get(key)
 
     def _arranged(self, areas: pd.DataFrame) -> _Screen:
-        names = [name for name in areas.columns if name not in ("start", "end")]
-        return _arranged(
-            tuple((name, tuple(areas[name].tolist())) for name in names), self._as_given
-        )
+        columns = zip(areas.columns.tolist(), areas.to_numpy(object).T.tolist(), strict=True)
+        placed = ((name, tuple(values)) for name, values in columns if name not in ("start", "end"))
+        return _arranged(tuple(placed), self._as_given)
 
 
 # Participants mostly see the same pages, and arranging one costs more than placing a trial on it.

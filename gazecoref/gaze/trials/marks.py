@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -116,29 +116,29 @@ class LabMessages:
         is_area = [bool(_AREAS.match(text)) for text in self._texts]
         self._area_rows = np.flatnonzero(is_area).tolist()
         self._other_rows = np.flatnonzero(np.logical_not(is_area)).tolist()
+        self._single_spaced = [" ".join(self._texts[row].split()) for row in self._other_rows]
 
     def found(self, name: str) -> dict[int, re.Match[str]]:
         """Return the matches of one key's pattern by row."""
         pattern = getattr(self._patterns, name)
-        return {} if pattern is None else self._matches(name, pattern)
+        return {} if pattern is None else dict(self._matches(name, pattern))
 
-    def _matches(self, name: str, pattern: str) -> dict[int, re.Match[str]]:
+    def _matches(self, name: str, pattern: str) -> Iterator[tuple[int, re.Match[str]]]:
         # A variable tells about a trial afterwards; its time is not that of an event.
         is_event = name not in ("document", "participant", "variables")
         passed = _DESCRIPTIONS if is_event and "var" not in pattern.lower() else ()
-        search, texts = re.compile(pattern).search, self._texts
-        return {
-            row: match
-            for row in self._other_rows
-            if (match := search(texts[row]) or search(" ".join(texts[row].split())))
-            and not texts[row].startswith(passed)
-        }
+        search = re.compile(pattern).search
+        for row, single_spaced in zip(self._other_rows, self._single_spaced, strict=True):
+            text = self._texts[row]
+            match = search(text) or (single_spaced != text and search(single_spaced))
+            if match and not text.startswith(passed):
+                yield row, match
 
     def matched_patterns(self) -> list[str]:
         """Return the patterns that find a message."""
         named = [(name, pattern) for name, pattern in self._patterns if isinstance(pattern, str)]
         named += [("variables", pattern) for pattern in self._patterns.variables]
-        return [pattern for name, pattern in named if self._matches(name, pattern)]
+        return [pattern for name, pattern in named if any(self._matches(name, pattern))]
 
     def examples(self) -> list[str]:
         """Return the first message of each kind that the experiment itself sent."""
@@ -157,10 +157,11 @@ class LabMessages:
         rows = [row for row in rows if not self._texts[row].startswith(_DESCRIPTIONS)]
         rows.sort(key=self._times.__getitem__)
         times, found = self._times[rows], []
+        kinds = {text: periods.message_kind(text) for text in {self._texts[row] for row in rows}}
         ends = trials["offset"].fillna(trials[["end", "recording_end"]].min(axis="columns"))
         for trial, onset, end in zip(trials["trial"], trials["onset"], ends, strict=True):
             inside = rows[np.searchsorted(times, onset, "right") : np.searchsorted(times, end)]
-            firsts = {periods.message_kind(self._texts[r]): self._times[r] for r in inside[::-1]}
+            firsts = {kinds[self._texts[row]]: self._times[row] for row in inside[::-1]}
             found += [(trial, kind, time - onset, end - time) for kind, time in firsts.items()]
         return found
 
@@ -212,7 +213,7 @@ class MessageReader(LabMessages):
         """Return the values of the variables that `[messages]` describes."""
         matches: dict[str, dict[int, re.Match[str]]] = defaultdict(dict)
         for pattern in self._patterns.variables:
-            for row, match in self._matches("variables", pattern).items():
+            for row, match in self._matches("variables", pattern):
                 for name in filter(match.group, match.groupdict()):
                     matches[name][row] = match
         return {n: self._values(dict(sorted(own.items())), n) for n, own in matches.items()}
@@ -311,13 +312,13 @@ class MessageReader(LabMessages):
     def _set_periods(self, marks: list[TrialMarks], trial_of: list[int]) -> None:
         onset_rows = self.found("onset")
         if not onset_rows and self._patterns.is_default("onset"):
-            onset_rows = self._matches("onset", periods.USUAL_ONSET)
+            onset_rows = dict(self._matches("onset", periods.USUAL_ONSET))
         onsets, own_offsets, usual_offsets = (
             self._by_trial(rows, trial_of)
             for rows in (
                 onset_rows,
                 self.found("offset"),
-                self._matches("offset", periods.USUAL_OFFSET),
+                dict(self._matches("offset", periods.USUAL_OFFSET)),
             )
         )
         recorded_from = self.trials["recording_start"].fillna(self.trials["start"]).tolist()

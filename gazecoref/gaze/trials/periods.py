@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
@@ -85,8 +86,12 @@ def message_kind(text: str) -> str:
 
 class _Gaze:
     def __init__(self, fixations: pd.DataFrame) -> None:
-        ordered = fixations.dropna(subset=["start", "x", "y"]).sort_values("start")
-        self._by_eye = [own[["start", "x", "y"]].to_numpy() for _, own in ordered.groupby("eye")]
+        self._fixations = fixations
+
+    @cached_property
+    def _by_eye(self) -> list[Floats]:
+        ordered = self._fixations.dropna(subset=["start", "x", "y"]).sort_values("start")
+        return [own[["start", "x", "y"]].to_numpy() for _, own in ordered.groupby("eye")]
 
     def moves(self, start: float, end: float) -> bool:
         """Tell whether the eyes travel, apart from arriving from the screen before."""
