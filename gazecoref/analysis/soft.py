@@ -21,9 +21,10 @@ from gazecoref.analysis.systems import (
 )
 from gazecoref.coref.metrics import conll_from_sums
 from gazecoref.stats import inference
-from gazecoref.stats.ranking import minimise_with_ridge, ranking_loss
+from gazecoref.stats.ranking import ranking_loss
 
 RIDGE = 1.0
+_CURVATURE = 0.15  # About what an anaphor adds to the loss's. It sets only the speed of a fit.
 FOLDS = 5
 # A fold is relinked only if its training documents pass the look test at this level, and the fit
 # gains this many CoNLL points on them.
@@ -36,14 +37,26 @@ THRESHOLDS = np.array([0, -0.5, 0.5, -1, 1, -1.5, 1.5, -2, 2])
 def fit_weights(pairs: StudyPairs, features: Floats) -> Floats:
     """Fit a softmax over each anaphor's candidates and "no antecedent", which scores 0.
 
-    Any true antecedent is a right answer. `features` is [features, pairs].
+    Any true antecedent is a right answer. `features` is [features, pairs]. The fit goes on to the
+    optimum: short of it, where it stopped would depend on how the processor rounds.
     """
+    from scipy.optimize import minimize  # Slow to import, and many runs fit nothing.
 
-    def loss(weights: Floats) -> tuple[float, Floats]:
+    # The features overlap, so the search is a fifth as long along axes on which they do not.
+    true = features[:, pairs.coreferent]
+    weight = _CURVATURE * len(pairs.candidates) / max(true.shape[1], 1)
+    curvature = weight * true @ true.T + RIDGE * np.eye(len(features))
+    axes = np.linalg.inv(np.linalg.cholesky(curvature))
+
+    def loss(position: Floats) -> tuple[float, Floats]:
+        weights = position @ axes
         value, by_score = ranking_loss(weights @ features, pairs.coreferent, pairs.candidates)
-        return value, features @ by_score
+        value += RIDGE / 2 * float(weights @ weights)
+        return value, axes @ (features @ by_score + RIDGE * weights)
 
-    return minimise_with_ridge(loss, len(features), ridge=RIDGE, tolerance=1e-6)
+    options = {"ftol": 1e-13, "maxcor": 30}
+    found = minimize(loss, np.zeros(len(axes)), jac=True, method="L-BFGS-B", options=options)
+    return found.x @ axes
 
 
 def model_features(pairs: StudyPairs, scores: Floats, antecedents: Integers) -> Floats:

@@ -100,10 +100,13 @@ def test_with_one_candidate_each_the_ranker_is_a_ridge_logistic_regression():
     from sklearn.linear_model import LogisticRegression
 
     random = np.random.default_rng(0)
-    features = random.normal(size=(3, 200))
-    same = features[0] + random.normal(size=200) > 0
+    signal = random.normal(size=200)
+    # Features that nearly repeat each other make a long valley, in which a fit can stop too early.
+    features = 5 * signal + random.normal(size=(20, 200)) * np.geomspace(0.03, 3, 20)[:, None]
+    same = signal + random.normal(size=200) > 0
     pairs = StudyPairs([letters([1, 2 - int(yes)], f"d{n}") for n, yes in enumerate(same)])
 
-    reference = LogisticRegression(C=1, fit_intercept=False).fit(features.T, same)
+    reference = LogisticRegression(C=1, fit_intercept=False, solver="newton-cholesky", tol=1e-12)
+    reference.fit(features.T, same)
 
-    assert fit_weights(pairs, features) == pytest.approx(reference.coef_[0], abs=0.01)
+    assert fit_weights(pairs, features) == pytest.approx(reference.coef_[0], abs=1e-5)
