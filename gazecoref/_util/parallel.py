@@ -1,23 +1,28 @@
 """Runs independent tasks here, on several cores or on a Dask cluster, and shows progress."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from gazecoref.errors import InputError, import_extra
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+    from gazecoref._util.workers import Workers
+
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 
 CONNECT_SECONDS = 10
 
 _display: "ContextVar[Progress | None]" = ContextVar("display", default=None)
+_workers: "ContextVar[Workers | None]" = ContextVar("workers", default=None)
 
 
 @contextmanager
@@ -36,8 +41,9 @@ def working(description: str, total: int | None = None) -> Iterator[Callable[[],
 
 @contextmanager
 def _progress() -> "Iterator[Progress | None]":
-    """A terminal has room for one display, which work within work shares."""
-    if _display.get() is not None or not (sys.stderr and sys.stderr.isatty()):
+    """A terminal has room for one display, which work within work shares, and no worker."""
+    is_shown = sys.stderr and sys.stderr.isatty() and not _is_worker()
+    if _display.get() is not None or not is_shown:
         yield _display.get()
         return
     from rich import progress
@@ -59,6 +65,12 @@ def _progress() -> "Iterator[Progress | None]":
             _display.set(None)
 
 
+def _is_worker() -> bool:
+    import multiprocessing
+
+    return multiprocessing.parent_process() is not None
+
+
 def tracked(items: Iterable[Task], description: str, total: int) -> Iterator[Task]:
     """Yield the items, with progress on a terminal."""
     with working(description, total) as advance:
@@ -67,38 +79,55 @@ def tracked(items: Iterable[Task], description: str, total: int) -> Iterator[Tas
             advance()
 
 
+@contextmanager
+def cores(jobs: int, *, loading: str | None = None) -> Iterator[None]:
+    """Let `map_tasks` and `at_once` use so many cores within the block; -1 means all.
+
+    A block within another shares its workers. The first imports the module `loading` at once.
+    """
+    if jobs < 0:
+        jobs += (os.cpu_count() or 1) + 1
+    with ExitStack() as stack:
+        workers = _workers.get() if jobs > 1 else None
+        if jobs > 1 and workers is None:
+            from gazecoref._util.workers import Workers
+
+            workers = stack.enter_context(closing(Workers(jobs - 1)))
+            if loading:
+                workers.load(loading)
+        stack.callback(_workers.reset, _workers.set(workers))
+        yield
+
+
 def map_tasks(
     function: Callable[[Task], Result],
     tasks: Sequence[Task],
     *,
     description: str,
-    jobs: int = 1,
     scheduler: str | None = None,
-    in_threads: bool = False,
 ) -> Iterator[Result]:
     """Yield `function(task)` for each task, in order, with progress on a terminal.
 
-    A worker's warnings do not reach the user, so a task returns what it has to say. Threads cost
-    nothing to start, but gain only where loops release the interpreter's lock.
+    A cluster's warnings do not reach the user, so a task returns what it has to say.
     """
     if scheduler is not None:
         results = _on_cluster(function, tasks, scheduler)
-    elif jobs == 1 or len(tasks) < 2:
-        results = (function(task) for task in tasks)
-    elif in_threads:
-        results = _in_threads(function, tasks, jobs)
     else:
-        import joblib
-
-        results = joblib.Parallel(jobs, return_as="generator")(map(joblib.delayed(function), tasks))
+        results = _results([partial(function, task) for task in tasks])
     yield from tracked(results, description, len(tasks))
 
 
-def _in_threads(
-    function: Callable[[Task], Result], tasks: Sequence[Task], jobs: int
-) -> Iterator[Result]:
-    with ThreadPoolExecutor(jobs if jobs > 0 else None) as threads:
-        yield from threads.map(function, tasks)
+def at_once(elsewhere: Callable[[], Other], here: Callable[[], Result]) -> tuple[Other, Result]:
+    """Return both results. With a second core, a worker does the first in the meantime."""
+    first, second = _results([elsewhere, here])
+    return first, second
+
+
+def _results(works: Sequence[Callable[[], Any]]) -> Iterator[Any]:
+    workers = _workers.get()
+    if workers is None:
+        return (work() for work in works)
+    return workers.results(works)
 
 
 def _on_cluster(

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import compress
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from gazecoref._util.arrays import Flags, Floats, Integers
+from gazecoref._util.parallel import at_once
 from gazecoref.analysis import pruners
 from gazecoref.analysis.annotators import answer_scores
 from gazecoref.analysis.curve import curve_table
@@ -17,7 +20,7 @@ from gazecoref.analysis.look_test import Evidence, looks_at
 from gazecoref.analysis.pruners import keep_likely
 from gazecoref.analysis.scores import pruning_table, score_table
 from gazecoref.analysis.settings import BenchmarkSettings, Pruner
-from gazecoref.analysis.soft import SoftPruner
+from gazecoref.analysis.soft import SoftPruner, SoftResult
 from gazecoref.analysis.study_pairs import StudyPairs
 from gazecoref.analysis.systems import (
     System,
@@ -137,10 +140,12 @@ def benchmark(
             "No participant has a window in a document with two or more mentions, so there is "
             "nothing to prune with. See the status column of windows.csv, from `gazecoref profile`."
         )
-    tables = _score(StudyPairs(scored), looks, resolvers, settings) if scored else {}
-    if unscored:
-        links = _link(StudyPairs(unscored), looks, resolvers, settings)
-        tables["links"] = pd.concat([tables.get("links"), links], ignore_index=True)
+    # The matrices are too small to gain from threads, whose number would change the rounding.
+    with threadpool_limits(1, "blas"):
+        tables = _score(StudyPairs(scored), looks, resolvers, settings) if scored else {}
+        if unscored:
+            links = _link(StudyPairs(unscored), looks, resolvers, settings)
+            tables["links"] = pd.concat([tables.get("links"), links], ignore_index=True)
     tables["documents"] = statuses
     return Benchmark(tables, looks.source, looks.task)
 
@@ -264,12 +269,16 @@ def _score(
         for pruner, draws in kept.items()
     }
     extras = {}
-    if "soft" in settings.pruners and len(pairs.documents) >= inference.MIN_DOCUMENTS:
-        soft = SoftPruner(evidence, settings.seed)
-        results = [soft.apply(system) for system in systems]
-        chosen["soft"] = [result.soft for result in results]
-        chosen["refit"] = [result.refit for result in results]
-        extras["soft"] = pd.concat([result.folds for result in results], ignore_index=True)
+    curve, softened = at_once(
+        partial(curve_table, evidence, linkable, looks.profiles, expected, linking, settings),
+        lambda: _soften(evidence, systems, settings),
+    )
+    if softened:
+        chosen["soft"] = [result.soft for result in softened]
+        chosen["refit"] = [result.refit for result in softened]
+        extras["soft"] = pd.concat([result.folds for result in softened], ignore_index=True)
+    if curve is not None:
+        extras["curve"] = curve
 
     sums = {
         pruner: np.array([metric_sums(pairs, draws).mean(axis=0) for draws in by_system])
@@ -277,17 +286,6 @@ def _score(
     }
     samples = inference.resample(len(pairs.documents), settings.seed)
     scores = score_table([system.name for system in systems], sums, samples)
-    if settings.curve_draws:
-        extras["curve"] = curve_table(
-            evidence,
-            linkable,
-            looks.profiles,
-            expected,
-            linking,
-            scores.loc[scores["pruner"] == "none", "conll"].to_numpy(),
-            settings.curve_draws,
-            np.random.default_rng(settings.seed),
-        )
     links = {
         (system.name, pruner): chosen[pruner][row][0]
         for row, system in enumerate(systems)
@@ -316,6 +314,15 @@ def _score(
         ),
         **extras,
     }
+
+
+def _soften(
+    evidence: Evidence, systems: Sequence[System], settings: BenchmarkSettings
+) -> list[SoftResult]:
+    if "soft" not in settings.pruners or len(evidence.pairs.documents) < inference.MIN_DOCUMENTS:
+        return []
+    soft = SoftPruner(evidence, settings.seed)
+    return [soft.apply(system) for system in systems]
 
 
 def _prune(

@@ -7,6 +7,7 @@ import io
 import pkgutil
 import sys
 import warnings
+from concurrent.futures import BrokenExecutor
 from typing import Any
 
 import click
@@ -43,6 +44,11 @@ class _Commands(click.Group):
                 raise click.ClickException(
                     f"{error.object[:200]!a} is not valid text. If it is a file's name that was "
                     "written in another encoding, rename the file."
+                ) from error
+            except BrokenExecutor as error:
+                raise click.ClickException(
+                    "A worker process was ended from outside, most likely because the memory ran "
+                    "out. Try again with fewer --jobs."
                 ) from error
             except MemoryError as error:
                 raise click.ClickException(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import pandas as pd
 
-from gazecoref._util.parallel import map_tasks
+from gazecoref._util.parallel import cores, map_tasks
 from gazecoref._util.spelling import as_on_disk
 from gazecoref.core.recording import ALL_TABLES, Recording
 from gazecoref.errors import InputError, held_warnings, warn
@@ -149,9 +149,10 @@ def convert(
         Conversion(file, file.absolute(), folder, output, bids_names.get(file), target, force)
         for file, output in outputs.items()
     ]
-    outcomes = list(
-        map_tasks(_attempt, conversions, description="Converting", jobs=jobs, scheduler=scheduler)
-    )
+    with cores(jobs):
+        outcomes = list(
+            map_tasks(_attempt, conversions, description="Converting", scheduler=scheduler)
+        )
     rows = []
     for (file, output), outcome in zip(outputs.items(), outcomes, strict=True):
         is_renamed = not target.bids and output.name != format_stem(file) + suffix

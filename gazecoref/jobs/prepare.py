@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from gazecoref._util.parallel import map_tasks
+from gazecoref._util.parallel import cores, map_tasks
 from gazecoref.core.document import Document
 from gazecoref.coref.syntax.parsing import ensure_parsed
 from gazecoref.errors import InputError, warn
@@ -61,7 +61,8 @@ def prepare(
     planned = {target.name: origins[target] for given, target in tasks if not _unmarked(given)}
     folder.check(planned)
     work = [(documents, entities) for documents, _ in tasks]
-    results = list(map_tasks(_annotate, work, description="Preparing", jobs=jobs))
+    with cores(jobs):
+        results = list(map_tasks(_annotate, work, description="Preparing"))
     with folder.replacing(planned) as new:
         for documents, (_, target) in zip(results, tasks, strict=True):
             if target.name in planned:

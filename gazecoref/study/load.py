@@ -75,9 +75,7 @@ class StudyData:
         return [document for name, document in self.documents.items() if name in shown]
 
 
-def load(
-    study: Study, cache: Cache, faults: Faults, *, jobs: int = 1, scheduler: str | None = None
-) -> StudyData:
+def load(study: Study, cache: Cache, faults: Faults, *, scheduler: str | None = None) -> StudyData:
     """Read everything, and note what is wrong. A fault ends only the steps that depend on it."""
     settings = study.settings
     regions_file = study.path(settings.measures.regions)
@@ -110,9 +108,7 @@ def load(
         files = recording_files(study.file, settings.recordings, inputs, faults, settings.columns)
         boxes = study_boxes(study, items)
         sources = sources_of(study, sorted(files, key=_reading_order), boxes, items)
-        read, notes = join_files(
-            sources, read_sources(sources, cache, jobs=jobs, scheduler=scheduler)
-        )
+        read, notes = join_files(sources, read_sources(sources, cache, scheduler=scheduler))
         if len(read.trials):
             read = with_item_variables(read, items) if items else read
             if corrections is not None:

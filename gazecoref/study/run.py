@@ -7,25 +7,24 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from gazecoref import gaze
+import pandas as pd
+
 from gazecoref._util.faults import Faults
-from gazecoref._util.parallel import working
-from gazecoref._util.wording import some
+from gazecoref._util.parallel import at_once, cores, working
 from gazecoref.analysis.pruners import transitions
-from gazecoref.core.origin import GazeSource
-from gazecoref.core.pieces import LazyTables, Recipe
+from gazecoref.core.pairs import pair_count
+from gazecoref.core.pieces import LazyTables
 from gazecoref.errors import InputError, warn
 from gazecoref.gaze.looks import Looks
 from gazecoref.io.files import StrPath
-from gazecoref.io.tables.corrections import as_written
 from gazecoref.study.checks import reading_messages
 from gazecoref.study.config.file import Study, load_study
 from gazecoref.study.config.settings import StudySettings
 from gazecoref.study.load import StudyData, load
 from gazecoref.study.output.cache import Cache
 from gazecoref.study.output.folder import PROVENANCE, ResultsFolder, result_files
+from gazecoref.study.profiling import gaze_results, gaze_source, is_large, study_looks, with_quality
 from gazecoref.study.result import StudyResult
-from gazecoref.study.trial_columns import look_tables, with_trial_columns
 
 if TYPE_CHECKING:
     from gazecoref.study.benchmarking import Model
@@ -34,8 +33,7 @@ DEFAULT_FOLDER = "results"
 # Files that are sure to be written, so that a clash shows before the recordings are read.
 _CHECK_FILES = (PROVENANCE, "faults.csv")
 _RUN_FILES = (PROVENANCE, "exclusions.csv", "fixations.csv", "quality.csv", "words.csv")
-# A larger study makes its longest tables piece by piece, or when a caller asks for them.
-_MOST_FIXATIONS_AT_ONCE = 500_000
+_MOST_PAIRS_COPIED = 1_000_000  # A worker needs its own copy of the tables that it works on.
 
 
 @working("Checking")
@@ -58,7 +56,7 @@ def check(
     out : path, optional
         A folder for these tables. Without it nothing is written.
     jobs : int
-        How many files to read at once.
+        How many cores to use. The results are the same with any number.
     force : bool
         Also replace files that were edited or are not this study's results.
 
@@ -74,17 +72,16 @@ def check(
             f"{out}: holds the results of a run, which would be lost. Choose another --out, "
             "or add --force (force=True)."
         )
-    with _results(located, out, _CHECK_FILES, write=out is not None, force=force) as (
-        folder,
-        cache,
+    with (
+        _results(located, out, _CHECK_FILES, write=out is not None, force=force) as (folder, cache),
+        _loaded(located, cache, faults, jobs) as data,
     ):
-        data = load(located, cache, faults, jobs=jobs)
         if located.settings.texts:
             _check_for_a_run(located, data, faults)
-        tables = {"faults": faults.table()} | _with_quality(data, LazyTables())
+        tables = {"faults": faults.table()} | with_quality(data, LazyTables())
         if data.paths and len(sent := reading_messages(data.paths, data.notes.values())):
             tables["reading_messages"] = sent
-        result = StudyResult(tables, [], faults.messages("warning"), _source(data).value)
+        result = StudyResult(tables, [], faults.messages("warning"), gaze_source(data).value)
         return _written(result, folder, "check", located, data)
 
 
@@ -107,7 +104,7 @@ def profile(
     out : path, optional
         The folder for the files. By default `results` in the study's folder.
     jobs : int
-        How many files to read at once.
+        How many cores to use. The results are the same with any number.
     scheduler : str, optional
         The address of a Dask scheduler, whose workers then read the files.
     write : bool
@@ -120,10 +117,13 @@ def profile(
     >>> words = gazecoref.profile("gazecoref-demo", write=False)["words"]
     """
     located, faults = load_study(study), Faults()
-    with _results(located, out, _RUN_FILES, write=write, force=force) as (folder, cache):
-        data = load(located, cache, faults, jobs=jobs, scheduler=scheduler)
+    with (
+        _results(located, out, _RUN_FILES, write=write, force=force) as (folder, cache),
+        _loaded(located, cache, faults, jobs, scheduler) as data,
+    ):
         with faults.stopping():
-            result, looks = _profile(located.settings, data)
+            looks = study_looks(located.settings, data)
+            result = gaze_results(located.settings, data, looks)
             if looks:
                 result.tables["transitions"] = transitions(looks.profiles, data.counted_documents())
             if data.has_mentions and not (looks and (looks.windows["status"] == "ok").any()):
@@ -154,7 +154,7 @@ def run(
     models : list, optional
         In place of the study's own list: names, files and whatever `gazecoref.train` returned.
     jobs : int
-        How many files to read at once.
+        How many cores to use. The results are the same with any number.
     scheduler : str, optional
         The address of a Dask scheduler, whose workers then read the files.
     write : bool
@@ -167,8 +167,6 @@ def run(
     >>> scores = gazecoref.run("gazecoref-demo", models=["baseline"], write=False)["benchmark"]
     """
     from gazecoref.coref.syntax.parsing import ensure_parsed
-    from gazecoref.models import load_pronoun_model
-    from gazecoref.pronoun_cost.results import pronoun_table
     from gazecoref.study import benchmarking
 
     located, faults = load_study(study), Faults()
@@ -180,8 +178,10 @@ def run(
         )
     chosen = benchmarking.study_models(located, models)
     resolvers = benchmarking.load_resolvers(located, chosen)
-    with _results(located, out, _RUN_FILES, write=write, force=force) as (folder, cache):
-        data = load(located, cache, faults, jobs=jobs, scheduler=scheduler)
+    with (
+        _results(located, out, _RUN_FILES, write=write, force=force) as (folder, cache),
+        _loaded(located, cache, faults, jobs, scheduler) as data,
+    ):
         with faults.stopping():
             documents = ensure_parsed(data.counted_documents())
             data = replace(
@@ -189,12 +189,13 @@ def run(
                 documents={document.name: document for document in documents},
                 hashes={**data.hashes, **benchmarking.model_hashes(chosen)},
             )
-            result, looks = _profile(settings, data)
-            looks = benchmarking.with_windows(located, looks)
-            scored, key = benchmarking.cached_benchmark(
-                documents, looks, chosen, resolvers, settings.benchmark, cache
+            looks = benchmarking.with_windows(located, study_looks(settings, data))
+            (result, costs), (scored, key) = at_once(
+                partial(_beside_benchmark, settings, data, looks),
+                lambda: benchmarking.cached_benchmark(
+                    documents, looks, chosen, resolvers, settings.benchmark, cache
+                ),
             )
-            costs = pronoun_table(documents, load_pronoun_model("pronoun-softmax"))
             # Only now, as a long text's would add its millions of rows to the benchmark's memory.
             result.tables["transitions"] = transitions(looks.profiles, documents)
             tables = result.tables | scored.tables | {"pronouns": costs}
@@ -204,104 +205,27 @@ def run(
         return _written(result, folder, "run", located, data, benchmark_key=key)
 
 
-def _profile(settings: StudySettings, data: StudyData) -> tuple[StudyResult, Looks | None]:
-    """Measure the reading and, if there are texts, find and summarise the looks."""
-    assert data.paths and data.shown  # Loading noted no error.
-    paths, shown, conventions = data.paths, data.shown, settings.measures.conventions
-    longest = {
-        "fixations": partial(gaze.fixation_table, texts=shown),
-        "saccades": partial(gaze.saccade_table, texts=shown),
-        "words": partial(gaze.word_measures, texts=shown, conventions=conventions),
-    }
-    is_large = len(paths.fixations) > _MOST_FIXATIONS_AT_ONCE
-    tables = LazyTables(
-        {stem: Recipe(make, paths) if is_large else make(paths) for stem, make in longest.items()}
-    )
-    if data.has_mentions:
-        tables["mentions"] = gaze.mention_measures(paths, shown, conventions=conventions)
-    if data.regions is not None:
-        tables["regions"] = gaze.measure_regions(
-            paths, data.regions, shown, conventions=conventions
-        )
-        tables["region_looks"] = gaze.region_looks(paths, data.regions, shown, settings.gaze)
-    source, documents = _source(data), data.counted_documents()
-    findings = [source.captions.caution] if source.captions.caution else []
-    if not documents:
-        return StudyResult(_with_quality(data, tables), findings, source=source.value), None
+def _beside_benchmark(
+    settings: StudySettings, data: StudyData, looks: Looks
+) -> tuple[StudyResult, pd.DataFrame]:
+    """Return the results that do not depend on the resolvers: of gaze, and the pronouns' costs."""
+    from gazecoref.models import load_pronoun_model
+    from gazecoref.pronoun_cost.results import pronoun_table
 
-    from gazecoref.analysis.profiles import summarise
-    from gazecoref.coref.corpus import chain_agreement
-
-    # From all trials, as the look-backs of an interrupted one count too.
-    counted = data.paths.trials["document"].isin([document.name for document in documents])
-    looks = gaze.find_looks(data.paths.select(counted), shown, settings.gaze, task=settings.task)
-    tables = _with_quality(data, tables | look_tables(looks, tables["mentions"]))
-    tables |= summarise(documents, looks, seed=settings.benchmark.seed)
-    if len(looks.answers):
-        tables["answer_agreement"] = chain_agreement(documents, looks.answers)
-    findings += _switched_windows(settings, looks)
-    _warn_of_two_procedures(looks)
-    return StudyResult(tables, findings, source=source.value), looks
+    result = gaze_results(settings, data, looks)
+    return result, pronoun_table(data.counted_documents(), load_pronoun_model("pronoun-softmax"))
 
 
 def _check_for_a_run(study: Study, data: StudyData, faults: Faults) -> None:
     from gazecoref.coref.resolvers.suitability import refuse_training_texts
     from gazecoref.study.benchmarking import load_resolvers, study_models, with_windows
 
-    settings, documents = study.settings, data.counted_documents()
     with faults.gathering():
         if data.paths and data.shown and not faults.messages("error"):
-            looks = None
-            if documents:
-                looks = gaze.find_looks(data.paths, data.shown, settings.gaze, task=settings.task)
-            with_windows(study, looks)
+            with_windows(study, study_looks(study.settings, data))
     with faults.gathering():
         files = [model for model in study_models(study, None) if isinstance(model, Path)]
-        refuse_training_texts(load_resolvers(study, files), documents)
-
-
-def _source(data: StudyData) -> GazeSource:
-    if data.paths is None:
-        return GazeSource.EYE_TRACKER
-    trials = data.paths.trials
-    used = trials[trials["excluded"] == ""]
-    return GazeSource.of_trials(set((used if len(used) else trials)["source"]))
-
-
-def _with_quality(data: StudyData, tables: LazyTables) -> LazyTables:
-    """Name each row's trial as the files do, and add `quality`, `exclusions` and `conditions`."""
-    if data.paths is None or data.exclusions is None:
-        return tables
-    quality = gaze.quality_table(data.paths).reset_index()
-    named = with_trial_columns(data.paths, tables | {"quality": quality})
-    if "condition" in named.get("regions", ()) and named["regions"]["condition"].notna().any():
-        named["conditions"] = gaze.condition_means(named["regions"])
-    if data.corrections is not None:
-        named["applied_corrections"] = as_written(data.corrections)
-    return named | {"exclusions": data.exclusions}
-
-
-def _switched_windows(settings: StudySettings, looks: Looks) -> list[str]:
-    rules = looks.windows.loc[looks.windows["anaphor"] == 1, "rule"]
-    switched = (rules == "after-previous").sum()
-    if settings.gaze.window != "auto" or not switched:
-        return []
-    return [
-        f"In {switched:,} of {len(rules):,} trials the annotator did not answer while reading, so "
-        "windows open after the previous answer; `rule` in windows.csv says which."
-    ]
-
-
-def _warn_of_two_procedures(looks: Looks) -> None:
-    opened = looks.windows[looks.windows["status"] == "ok"]
-    is_guided = opened["rule"] == "decided"
-    if is_guided.any() and not is_guided.all():
-        warn(
-            f"Two procedures are mixed: windows close on deciding in trials of "
-            f"{some(opened.loc[is_guided, 'participant'])}, and only at the answer in trials of "
-            f"{some(opened.loc[~is_guided, 'participant'])}. Analyse them as two studies; `rule` "
-            "in windows.csv tells them apart."
-        )
+        refuse_training_texts(load_resolvers(study, files), data.counted_documents())
 
 
 def _no_looks(looks: Looks) -> list[str]:
@@ -327,6 +251,18 @@ def _results(
     folder.check(planned, could_match=lambda _: False)
     with folder.reserved():
         yield folder, Cache(folder.cache.absolute())
+
+
+@contextmanager
+def _loaded(
+    study: Study, cache: Cache, faults: Faults, jobs: int, scheduler: str | None = None
+) -> Iterator[StudyData]:
+    """Read the files on all cores. They also share the block's work, unless the study is large."""
+    with cores(jobs):
+        data = load(study, cache, faults, scheduler=scheduler)
+        pairs = sum(pair_count(len(text.mentions)) for text in data.counted_documents())
+        with cores(1 if is_large(data) or pairs > _MOST_PAIRS_COPIED else jobs):
+            yield data
 
 
 def _written(

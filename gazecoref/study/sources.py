@@ -40,8 +40,6 @@ _LATER_SETTINGS = {
     "gaze": {"count", "window", "spillover"},
     "measures": {"regions"},
 }
-# For more files, processes repay their start: part of the work holds the interpreter's lock.
-_MOST_FILES_IN_THREADS = 40
 _CACHED_TABLES = ("trials", "fixations", "annotations", "variables", "labels")
 
 
@@ -117,18 +115,11 @@ def _participant(path: Path, pattern: str | None) -> str | None:
 
 
 def read_sources(
-    sources: Sequence[Source], cache: Cache, *, jobs: int, scheduler: str | None
+    sources: Sequence[Source], cache: Cache, *, scheduler: str | None
 ) -> Iterator[ReadFile]:
     """Yield each file's trials, in order."""
     task = partial(_read_or_recall, cache)
-    found = map_tasks(
-        task,
-        sources,
-        description="Reading",
-        jobs=jobs,
-        scheduler=scheduler,
-        in_threads=len(sources) <= _MOST_FILES_IN_THREADS,
-    )
+    found = map_tasks(task, sources, description="Reading", scheduler=scheduler)
     for source, (paths, notes) in zip(sources, found, strict=True):
         yield ReadFile(source, paths, notes)
 

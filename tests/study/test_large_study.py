@@ -20,7 +20,7 @@ def study(tmp_path_factory):
 
 def test_pieces_and_threads_change_no_result(study, tmp_path, monkeypatch):
     whole = gazecoref.profile(study, tmp_path / "whole")
-    monkeypatch.setattr("gazecoref.study.run._MOST_FIXATIONS_AT_ONCE", 1000)
+    monkeypatch.setattr("gazecoref.study.profiling._MOST_FIXATIONS_AT_ONCE", 1000)
     monkeypatch.setattr("gazecoref.core.scanpaths.BATCH_FIXATIONS", 5000)
 
     pieced = gazecoref.profile(study, tmp_path / "pieced", jobs=2)

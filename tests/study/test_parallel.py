@@ -6,6 +6,7 @@ import time
 
 import distributed
 import pytest
+from threadpoolctl import threadpool_limits
 
 import gazecoref
 from gazecoref.collect.demo import write_demo
@@ -36,6 +37,17 @@ def test_jobs(study, tmp_path):
     assert cli("run", study, "--out", tmp_path, "--jobs", 2).exit_code == 0
 
     assert result_bytes(tmp_path) == result_bytes(study / "results")
+
+
+def test_the_whole_benchmark_on_two_cores_and_with_other_threads(tmp_path):
+    study = write_demo(tmp_path / "study", participants=6, samples=False)
+    gazecoref.run(study, tmp_path / "one", models=["svm-rbf"])
+
+    with threadpool_limits(4):
+        result = gazecoref.run(study, tmp_path / "two", models=["svm-rbf"], jobs=2)
+
+    assert result["soft"]["applied"].all() and len(result["curve"])
+    assert result_bytes(tmp_path / "two") == result_bytes(tmp_path / "one")
 
 
 def test_threads_of_a_worker_keep_their_warnings_apart(tmp_path):

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from gazecoref._util.parallel import cores
 from gazecoref.cli import options
 from gazecoref.cli.printing import print_result
 
@@ -21,6 +22,8 @@ def command(study: Path, out: Path | None, jobs: int, scheduler: str | None, for
     Example:
       gazecoref run my-study --jobs 4
     """
-    from gazecoref.study.run import run
+    with cores(jobs, loading="gazecoref.study.run"):
+        from gazecoref.study.run import run
 
-    print_result(run(study, out, jobs=jobs, scheduler=scheduler, force=force))
+        result = run(study, out, jobs=jobs, scheduler=scheduler, force=force)
+    print_result(result)

@@ -10,13 +10,14 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import pandas as pd
 
 import gazecoref
-from gazecoref._util.parallel import tracked
+from gazecoref._util.parallel import at_once, tracked
 from gazecoref.core.document import Document
 from gazecoref.core.origin import GazeSource
 from gazecoref.core.pieces import changed, pieces
@@ -28,7 +29,7 @@ from gazecoref.report.content import ReportContent, ShownWords
 from gazecoref.report.html.page import render_report
 from gazecoref.report.paper_table import paper_latex, table_note, to_latex, to_markdown
 from gazecoref.study.config.file import Study
-from gazecoref.study.config.settings import COLUMN_KEYS
+from gazecoref.study.config.settings import COLUMN_KEYS, StudySettings
 from gazecoref.study.output.cache import code_hash, library_versions
 from gazecoref.study.output.folder import CORPUS, PROVENANCE, ResultsFolder
 from gazecoref.study.output.result_tables import conform_result
@@ -78,37 +79,30 @@ def write_results(
     folder.inputs = list(hashes)
     folder.refuse_other_data(hashes)
     result = _for_publication(result, _folder_remover(study, hashes))
+    content = None
+    if settings.output.report and trial_layouts is not None:
+        content = ReportContent(
+            name=_name(study),
+            tables=result.tables,
+            findings=result.findings,
+            warnings=result.warnings,
+            source=GazeSource(result.source),
+            documents=documents,
+            layouts=layouts,
+            trial_layouts=trial_layouts,
+            task=settings.task,
+            gaze=settings.gaze,
+            cleaning=settings.cleaning,
+            benchmark=settings.benchmark,
+            own_files={format_stem(path) for path in model_files},
+            conventions=settings.measures.conventions,
+            version=gazecoref.__version__,
+        )
     with folder.replacing(folder.earlier_results(), others=folder.origin) as new:
-        for stem in tracked(result, "Writing", len(result)):
-            write_csv(pieces(result.tables, stem), new / f"{stem}.csv")
-            if settings.output.parquet:
-                result[stem].to_parquet(new / f"{stem}.parquet", index=False)
-        if "answers" in result:
-            _write_corpus(documents, result["answers"], GazeSource(result.source), new / CORPUS)
-        if "benchmark" in result:
-            note = table_note(result, result.source, settings.task)
-            write_text(to_markdown(result["benchmark"], note), new / "benchmark.md")
-            write_text(to_latex(result["benchmark"], note), new / "benchmark.tex")
-            write_text(paper_latex(result["benchmark"], note), new / "paper_table.tex")
-        if settings.output.report and trial_layouts is not None:
-            content = ReportContent(
-                name=_name(study),
-                tables=result.tables,
-                findings=result.findings,
-                warnings=result.warnings,
-                source=GazeSource(result.source),
-                documents=documents,
-                layouts=layouts,
-                trial_layouts=trial_layouts,
-                task=settings.task,
-                gaze=settings.gaze,
-                cleaning=settings.cleaning,
-                benchmark=settings.benchmark,
-                own_files={format_stem(path) for path in model_files},
-                conventions=settings.measures.conventions,
-                version=gazecoref.__version__,
-            )
-            write_text(render_report(content), new / REPORT)
+        at_once(
+            partial(_write_tables, result, documents, settings, new),
+            partial(_write_report, content, new),
+        )
         files = [path.relative_to(new).as_posix() for path in new.rglob("*") if path.is_file()]
         record = _provenance(command, study, hashes, result, files)
         write_text(json.dumps(record, indent=2, ensure_ascii=False) + "\n", new / PROVENANCE)
@@ -117,6 +111,27 @@ def write_results(
 def _name(study: Study) -> str:
     """A study goes by its file's name or, if that is the usual one, by its folder's."""
     return study.folder.resolve().name if study.file.stem == "study" else study.file.stem
+
+
+def _write_report(content: ReportContent | None, folder: Path) -> None:
+    if content is not None:
+        write_text(render_report(content), folder / REPORT)
+
+
+def _write_tables(
+    result: StudyResult, documents: Sequence[Document], settings: StudySettings, folder: Path
+) -> None:
+    for stem in tracked(result, "Writing", len(result)):
+        write_csv(pieces(result.tables, stem), folder / f"{stem}.csv")
+        if settings.output.parquet:
+            result[stem].to_parquet(folder / f"{stem}.parquet", index=False)
+    if "answers" in result:
+        _write_corpus(documents, result["answers"], GazeSource(result.source), folder / CORPUS)
+    if "benchmark" in result:
+        note = table_note(result, result.source, settings.task)
+        write_text(to_markdown(result["benchmark"], note), folder / "benchmark.md")
+        write_text(to_latex(result["benchmark"], note), folder / "benchmark.tex")
+        write_text(paper_latex(result["benchmark"], note), folder / "paper_table.tex")
 
 
 def _write_corpus(
