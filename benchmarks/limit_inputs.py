@@ -28,6 +28,7 @@ from gazecoref.io.asc.lines import MAX_LINE_BYTES
 from gazecoref.io.model_files import read_model, shipped_path, write_model
 from gazecoref.io.parquet import write_parquet
 from gazecoref.io.texts.conllu_writer import write_conllu
+from gazecoref.io.texts.spans import MAX_IN_A_FILE
 from harness import edf_writer
 
 STAMP = 54321  # Stands for the leading digits of a block's times, which each copy replaces.
@@ -292,10 +293,15 @@ def table_of_long_trials(folder: Path, words: int) -> Path:
     return _write_table(folder, "participant,document,duration,word\n", rows, words / 10_000)
 
 
-def corpus(folder: Path, size: int) -> Path:
-    """The demo's texts, again and again."""
-    text = PARSED.read_text(encoding="utf-8").replace("# newdoc id = ", f"# newdoc id = {STAMP}")
-    return _write(folder / "texts.conllu", _copies(text), size)
+def corpus(folder: Path, tokens: int) -> Path:
+    """As many mentions as are allowed, in the longest texts whose pairs are all scored."""
+    length = LONG_TEXT * MAX_IN_A_FILE["tokens"] // MAX_IN_A_FILE["mentions"]
+    text = long_text(length)
+    mentions, chains = text.mentions[::2][:LONG_TEXT], text.chains[::2][:LONG_TEXT]
+    path = _saved(folder, Document(str(STAMP), text.tokens, mentions, chains))
+    block = path.read_text(encoding="utf-8")
+    path.write_bytes(b"".join(islice(_copies(block), tokens // len(text.tokens))))
+    return path
 
 
 def tiny_documents(folder: Path, documents: int) -> Path:
@@ -363,11 +369,15 @@ def nested_text(folder: Path, depth: int) -> Path:
     return _saved(folder, Document("long", text.tokens, mentions, chains))
 
 
-def commented_text(folder: Path, lines: int) -> Path:
+def commented_text(folder: Path, lines: int, width: int = 10) -> Path:
     path = tiny_documents(folder, 1)
     first, rest = path.read_bytes().split(b"\n", 1)
-    path.write_bytes(first + b"\n" + b"# note\n" * lines + rest)
+    path.write_bytes(first + b"\n" + (b"# ".ljust(width - 1, b"w") + b"\n") * lines + rest)
     return path
+
+
+def padded_text(folder: Path, size: int) -> Path:
+    return commented_text(folder, size // 100, width=100)
 
 
 def json_text(folder: Path, values: int) -> Path:

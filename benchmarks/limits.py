@@ -33,7 +33,7 @@ from gazecoref.io.interest_areas import MAX_AREA_FILE_BYTES
 from gazecoref.io.model_files import MAX_MODEL_BYTES
 from gazecoref.io.parquet import MAX_VALUES
 from gazecoref.io.tables.delimited import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
-from gazecoref.io.texts.spans import MAX_ITEMS
+from gazecoref.io.texts.spans import MAX_IN_A_FILE, MAX_ITEMS
 from gazecoref.study.config.file import MAX_STUDY_BYTES
 
 CAP_MEGABYTES = 8 << 10
@@ -85,8 +85,9 @@ CASES = {
     "columns": Case(MAX_COLUMNS, "columns", inputs.table_of_columns, ("profile",)),
     "words": Case(MAX_WORDS, "words", inputs.table_of_words, ("profile",)),
     "words-shown": Case(MAX_WORDS_SHOWN, "words", inputs.table_of_long_trials, ("profile",)),
-    "corpus": Case(files.MAX_TEXT_BYTES, "bytes", inputs.corpus, TEXT),
-    "tiny-documents": Case(100_000, "documents", inputs.tiny_documents, TEXT),
+    "corpus": Case(MAX_IN_A_FILE["tokens"], "tokens", inputs.corpus, TEXT),
+    "text-bytes": Case(files.MAX_TEXT_BYTES, "bytes", inputs.padded_text, TEXT[:2]),
+    "tiny-documents": Case(MAX_IN_A_FILE["documents"], "documents", inputs.tiny_documents, TEXT),
     "novel": Case(MAX_TOKENS, "tokens", inputs.novel, TEXT),
     "plain-novel": Case(MAX_TOKENS, "tokens", inputs.plain_novel, ("prepare",)),
     "one-sentence": Case(MAX_TOKENS, "tokens", inputs.one_sentence, TEXT),

@@ -1,11 +1,14 @@
 """Recordings, tables and studies past a limit are refused, under a cap on CPU time and memory."""
 
+import csv
 import gzip
+import io
 from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+import pyarrow.csv
 import pytest
 
 import gazecoref
@@ -14,6 +17,7 @@ from gazecoref.errors import InputError
 from gazecoref.io.files import MAX_RECORDING_BYTES, MAX_TABLE_BYTES, MAX_TEXT_BYTES
 from gazecoref.io.interest_areas import MAX_AREA_FILE_BYTES
 from gazecoref.io.parquet import write_parquet
+from gazecoref.io.tables.reader import read_table
 from gazecoref.study.config.file import MAX_STUDY_BYTES
 from harness.edf_writer import EXAMPLE, edf, end, message, start, steady
 from tests.study.builders import asc, trial, write_study
@@ -189,3 +193,27 @@ def test_a_recordings_trials_are_counted():
     recording = gazecoref.read(EXAMPLE)
 
     assert_needs("core.scanpaths.MAX_TRIALS", 2, lambda: gaze.split_trials(recording), "2 trials")
+
+
+@pytest.mark.parametrize(
+    ("rows", "fits"),
+    [
+        ('1,"a, b"\n2,"c"\n' * 20, True),
+        ('1,"say ""a"""\n' * 20, True),
+        ('1,"a\nb"\n' * 20, False),
+        ('"a ""b""\nc",1\n' + '1,"d"\n' * 20, False),
+        ("1," + "a" * 200 + "\n", False),
+    ],
+    ids=["commas", "quotes", "two lines", "two lines at the start", "one long line"],
+)
+def test_quoted_rows_are_read_in_small_blocks_unless_they_may_be_long(rows, fits, tmp_path):
+    (path := tmp_path / "a.csv").write_text("x,y\n" + rows, encoding="utf-8")
+
+    with (
+        patch("gazecoref.io.tables.delimited._BLOCK_BYTES", 64),
+        patch("pyarrow.csv.read_csv", wraps=pyarrow.csv.read_csv) as read_csv,
+    ):
+        cells = read_table(path, required=["x", "y"]).cells
+
+    assert cells.to_numpy().tolist() == list(csv.reader(io.StringIO(rows)))
+    assert (read_csv.call_args.args[1].block_size == 64) == fits

@@ -137,11 +137,7 @@ def _split(
     names = [str(number) for number in range(width)]
     data = (body or "\n").encode()
     # Arrow needs several times a block's size, and no row may be longer than one.
-    has_short_rows = not is_quoted and all(
-        data.find(b"\n", start, start + _BLOCK_BYTES // 2) >= 0
-        for start in range(0, len(data) - _BLOCK_BYTES // 2, _BLOCK_BYTES // 2)
-    )
-    block_bytes = _BLOCK_BYTES if has_short_rows else 1 << 30
+    block_bytes = _BLOCK_BYTES if _has_short_rows(data, separator, is_quoted) else 1 << 30
     table = pyarrow.csv.read_csv(
         pa.py_buffer(data),
         pyarrow.csv.ReadOptions(
@@ -163,6 +159,20 @@ def _split(
         ),
     )
     return _with_rows(table.columns, ragged), ragged
+
+
+def _has_short_rows(data: bytes, separator: str, is_quoted: bool) -> bool:
+    """Return whether each row is sure to fit in a block."""
+    half = _BLOCK_BYTES // 2
+    starts = range(0, len(data) - half, half)
+    if any(data.find(b"\n", start, start + half) < 0 for start in starts):
+        return False
+    if not (is_quoted and starts):
+        return True
+    bounds = pa.py_buffer(np.array([0, len(data)], np.int64))
+    whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, bounds, pa.py_buffer(data)])
+    opens_a_cell_of_several_lines = rf'(?:\A|[\n{separator}])"(?:[^"\n]|"")*\n'
+    return not pc.match_substring_regex(whole, opens_a_cell_of_several_lines)[0].as_py()
 
 
 def _matches(body: str, pattern: str) -> bool:

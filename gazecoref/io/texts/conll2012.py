@@ -10,6 +10,7 @@ from gazecoref.core.document import MAX_MENTIONS, MAX_TOKENS, Document, Token
 from gazecoref.errors import InputError, warn
 from gazecoref.io.texts.spans import (
     Bracket,
+    FileDocuments,
     Span,
     build_document,
     check_limits,
@@ -54,7 +55,7 @@ def parse_conll(text: str, name: str, source: str, *, scoring: bool = False) -> 
     the reference scorer allows: no last end mark, uneven rows, and rows outside the documents.
     Tokens then have only their words.
     """
-    documents: list[Document] = []
+    documents = FileDocuments(source)
     outside: list[int] = []
     current, position, line = "", 0, 1
     for bound in _BOUND.finditer(text):
@@ -83,7 +84,7 @@ def parse_conll(text: str, name: str, source: str, *, scoring: bool = False) -> 
         if not scoring:
             raise InputError(f"{cause} Put it between '#begin document' and '#end document'.")
         warn(f"{cause} Rows left out for that: {len(outside):,}.")
-    return documents
+    return list(documents)
 
 
 def _row_lines(text: str, first_line: int, *, titles: bool = False) -> list[int]:

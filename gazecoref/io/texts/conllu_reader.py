@@ -9,7 +9,14 @@ from itertools import count
 from gazecoref.core.document import ConlluLines, Document, Mention, Token
 from gazecoref.errors import InputError
 from gazecoref.io.texts.conllu_entities import EntityReader, read_clusters, refuse_other_notation
-from gazecoref.io.texts.spans import Span, build_document, check_limits, fallback_name, split_lines
+from gazecoref.io.texts.spans import (
+    FileDocuments,
+    Span,
+    build_document,
+    check_limits,
+    fallback_name,
+    split_lines,
+)
 
 # A file needs an id for each mention. This metadata says that the ids mean nothing.
 CHAINLESS = ("chains", "none")
@@ -50,13 +57,13 @@ class _Sentence:
 
 def parse_conllu(text: str, name: str, source: str) -> list[Document]:
     """Return a file's documents. One without `# newdoc id` is called `name`."""
-    documents: list[Document] = []
+    documents = FileDocuments(source)
     entity_fields, first_line = "", 1
     for part in _document_texts(text):
         reader = _DocumentReader(source, part, first_line, entity_fields)
         documents.append(reader.read(fallback_name(name, len(documents))))
         entity_fields, first_line = reader.entity_fields, first_line + len(reader.lines)
-    return documents
+    return list(documents)
 
 
 def stated_heads(document: Document) -> dict[Mention, int]:

@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError, model_valid
 from gazecoref.core.document import Document, Token
 from gazecoref.errors import InputError, warn
 from gazecoref.io.texts.spans import (
+    FileDocuments,
     Span,
     build_document,
     check_items,
@@ -131,7 +132,7 @@ def parse_jsonlines(text: str, name: str, source: str, *, gold: bool = False) ->
 
     Where there are both, `predicted_clusters` are read or, with `gold`, `clusters`.
     """
-    documents: list[Document] = []
+    documents = FileDocuments(source)
     predicted = 0
     for place, record in _records(text, source):
         _refuse_unread_chains(record, place, gold=gold)
@@ -146,7 +147,7 @@ def parse_jsonlines(text: str, name: str, source: str, *, gold: bool = False) ->
         raise InputError(f"{source}: has no words. Check that it is the right file.")
     if predicted:
         warn(f"{source}: read predicted_clusters, not clusters, in {predicted} document(s).")
-    return documents
+    return list(documents)
 
 
 def _refuse_unread_chains(record: _Record, place: str, *, gold: bool) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 
 from gazecoref.core.document import Document
 from gazecoref.errors import InputError, warn
-from gazecoref.io.texts.spans import build_document, check_limits, fallback_name
+from gazecoref.io.texts.spans import FileDocuments, build_document, check_limits, fallback_name
 from gazecoref.io.texts.tokenising import tokenise
 
 # MUC leaves <p> open and has bare & and <, so neither an XML nor an HTML parser reads it as meant.
@@ -23,7 +23,7 @@ _INLINE_TAGS = (
 
 def parse_muc(text: str, name: str, source: str) -> list[Document]:
     """Return a document for each `<DOC>`, named by its `<DOCNO>` or `<DOCID>`."""
-    documents: list[Document] = []
+    documents = FileDocuments(source)
     reader = _DocumentReader(source)
     position, line, inside = 0, 1, False
     for tag in _TAG.finditer(text):
@@ -45,7 +45,7 @@ def parse_muc(text: str, name: str, source: str) -> list[Document]:
     reader.add_text(text[position:])
     if reader.marks or reader.opened or reader.name or not documents:
         documents.append(reader.finish(name, len(documents)))
-    return documents
+    return list(documents)
 
 
 class _DocumentReader:

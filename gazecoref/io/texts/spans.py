@@ -1,7 +1,7 @@
 """What all text readers share: matching brackets, the limits, and one chain for each span."""
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from operator import itemgetter
 from typing import Any
@@ -25,6 +25,29 @@ Bracket = tuple[str, bool, bool]
 
 # Lines, or values in JSON. They are counted before a document is taken apart, which takes memory.
 MAX_ITEMS = 10 * MAX_TOKENS
+# A file may hold all the English coreference annotation of OntoNotes.
+MAX_IN_A_FILE = {"documents": 20_000, "tokens": 2_000_000, "mentions": 250_000}
+
+
+class FileDocuments(list[Document]):
+    """The documents of one file, which is refused as soon as they pass a limit."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__()
+        self._source = source
+        self._totals = Counter[str]()
+
+    def append(self, document: Document) -> None:
+        super().append(document)
+        self._totals.update(
+            documents=1, tokens=len(document.tokens), mentions=len(document.mentions)
+        )
+        for what, limit in MAX_IN_A_FILE.items():
+            if self._totals[what] > limit:
+                raise InputError(
+                    f"{self._source}: has more than {limit:,} {what}, the limit for one file. "
+                    "Split it into several files."
+                )
 
 
 def check_limits(place: str, *, tokens: int = 0, mentions: int = 0, nesting: int = 0) -> None:

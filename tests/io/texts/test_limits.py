@@ -8,6 +8,7 @@ from gazecoref.errors import InputError
 from gazecoref.io.files import MAX_TEXT_BYTES
 from gazecoref.io.texts.bracketed import parse_bracketed
 from gazecoref.io.texts.reader import read_documents
+from gazecoref.io.texts.spans import MAX_IN_A_FILE
 from tests.support import capped
 
 CAPPED_READER = """
@@ -74,3 +75,25 @@ def test_a_file_past_the_size_limit_is_refused(tmp_path):
 def test_input_at_the_limits_is_read():
     document = parse_bracketed("[w " * 50 + "]" * 50 + "[w] " * 19_950 + "w " * 480_000, "a")
     assert (len(document.tokens), len(document.mentions)) == (500_000, 20_000)
+
+
+@pytest.mark.parametrize(("what", "total"), [("documents", 2), ("tokens", 4), ("mentions", 2)])
+@pytest.mark.parametrize(
+    ("suffix", "document"),
+    [
+        ("conllu", "# newdoc\n" + conllu("Entity=(1)") + "\n" + conllu("_") + "\n"),
+        ("conll", "#begin document\n0 w (1)\n1 w -\n#end document\n"),
+        ("jsonl", jsonlines(2, [[0, 0]]) + "\n"),
+        ("sgml", "<DOC><COREF ID=1>w</COREF> w</DOC>\n"),
+    ],
+    ids=lambda value: value if len(value) < 7 else "",
+)
+def test_a_files_documents_count_together(suffix, document, what, total, tmp_path, monkeypatch):
+    (path := tmp_path / f"a.{suffix}").write_text(document * 2, encoding="utf-8")
+
+    monkeypatch.setitem(MAX_IN_A_FILE, what, total)
+    assert len(read_documents(path)) == 2
+
+    monkeypatch.setitem(MAX_IN_A_FILE, what, total - 1)
+    with pytest.raises(InputError, match=f"more than {total - 1} {what}, the limit for one file"):
+        read_documents(path)
