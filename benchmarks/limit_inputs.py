@@ -247,11 +247,6 @@ def _write_table(folder: Path, header: str, rows: str, copies: float) -> Path:
 
 
 def wide_table(folder: Path, size: int) -> Path:
-    header, rows = _fixation_rows(spare_columns=100, per_trial=250)
-    return _write_table(folder, header, rows, size / len(rows))
-
-
-def quoted_table(folder: Path, size: int) -> Path:
     """As R writes it on Windows. One curly apostrophe doubles the size of Python's string."""
     header, rows = _fixation_rows(spare_columns=100, per_trial=250)
     header, rows = header.replace("\n", ",label\r\n"), rows.replace("\n", ',"it’s"\r\n')
@@ -320,13 +315,6 @@ def _saved(folder: Path, text: Document) -> Path:
     return folder / "texts.conllu"
 
 
-def novel(folder: Path, tokens: int) -> Path:
-    """With as many mentions as are allowed, spread evenly."""
-    text = long_text(tokens)
-    step = len(text.mentions) // MAX_MENTIONS + 1
-    return _saved(folder, replace(text, mentions=text.mentions[::step], chains=text.chains[::step]))
-
-
 def plain_novel(folder: Path, tokens: int) -> Path:
     """Unparsed, with one mention in each of the demo's texts."""
     texts = cycle(demo_documents())
@@ -340,8 +328,9 @@ def plain_novel(folder: Path, tokens: int) -> Path:
 
 
 def one_sentence(folder: Path, tokens: int) -> Path:
-    """The novel, with each sentence's root joined to the one before."""
-    [text] = gazecoref.read_documents(novel(folder, tokens))
+    """With nearly as many mentions as are allowed, and each root joined to the one before."""
+    text = long_text(tokens)
+    step = len(text.mentions) // MAX_MENTIONS + 1
     joined, root = [], -1
     for place, token in enumerate(text.tokens):
         joined.append(token._replace(sentence=0, paragraph=0))
@@ -349,7 +338,7 @@ def one_sentence(folder: Path, tokens: int) -> Path:
             if root >= 0:
                 joined[-1] = joined[-1]._replace(head=root, deprel="conj")
             root = place
-    return _saved(folder, Document("long", joined, text.mentions, text.chains))
+    return _saved(folder, Document("long", joined, text.mentions[::step], text.chains[::step]))
 
 
 def dense_text(folder: Path, mentions: int) -> Path:

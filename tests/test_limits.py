@@ -14,6 +14,7 @@ import pytest
 import gazecoref
 from gazecoref import gaze
 from gazecoref.errors import InputError
+from gazecoref.gaze.measures import region_measures
 from gazecoref.io.files import MAX_RECORDING_BYTES, MAX_TABLE_BYTES, MAX_TEXT_BYTES
 from gazecoref.io.interest_areas import MAX_AREA_FILE_BYTES
 from gazecoref.io.parquet import write_parquet
@@ -217,3 +218,17 @@ def test_quoted_rows_are_read_in_small_blocks_unless_they_may_be_long(rows, fits
 
     assert cells.to_numpy().tolist() == list(csv.reader(io.StringIO(rows)))
     assert (read_csv.call_args.args[1].block_size == 64) == fits
+
+
+def test_few_fixations_in_long_trials_are_measured_a_few_trials_at_a_time():
+    table = pd.DataFrame({"participant": range(10), "document": "d", "duration": 200, "word": 50})
+    paths = gaze.trials_from_table(table.astype({"participant": "str"}))
+
+    with (
+        patch("gazecoref.core.scanpaths.BATCH_FIXATIONS", 100),
+        patch("gazecoref.gaze.reading_tables.region_measures", wraps=region_measures) as kernel,
+    ):
+        words = gaze.word_measures(paths)
+
+    assert [len(call.args[1]) for call in kernel.call_args_list] == [100] * 5
+    assert words["fixation_count"].tolist() == ([0] * 49 + [1]) * 10

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from gazecoref._util.arrays import Floats
+from gazecoref._util.arrays import Floats, run_starts
 from gazecoref._util.wording import some
 from gazecoref.core.layout import Layout
 from gazecoref.core.schema import Column, Table
@@ -262,10 +262,14 @@ class Scanpaths:
         used = self.used()
         return used.select(used.trials["reading"] == 1) if "reading" in used.trials else used
 
-    def batches(self) -> Iterator["Scanpaths"]:
-        """Yield consecutive trials, few enough at a time to keep working memory small."""
+    def batches(self, rows: ArrayLike = 0) -> Iterator["Scanpaths"]:
+        """Yield consecutive trials, few enough at a time to keep working memory small.
+
+        `rows` is how many rows the work makes of each trial, if that may exceed its fixations.
+        """
         bounds = self.bounds()
-        _, firsts = np.unique(bounds[:-1] // BATCH_FIXATIONS, return_index=True)
+        sizes = np.maximum(np.diff(bounds), rows)
+        _, firsts = np.unique(run_starts(sizes) // BATCH_FIXATIONS, return_index=True)
         if len(firsts) < 2:
             yield self
             return

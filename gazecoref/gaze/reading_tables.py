@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from gazecoref.core.scanpaths import Scanpaths
 from gazecoref.core.schema import Column, Table
@@ -250,13 +250,16 @@ def _measures(
             return table
         return _without_unread(table, kept, batch.trials["complete"].to_numpy(bool))
 
-    return in_batches(paths, of_batch)
+    sizes = np.array([len(part) for part in parts])
+    return in_batches(paths, of_batch, rows=sizes[shown.of(paths)])
 
 
-def in_batches(paths: Scanpaths, of_batch: Callable[[Scanpaths], pd.DataFrame]) -> pd.DataFrame:
+def in_batches(
+    paths: Scanpaths, of_batch: Callable[[Scanpaths], pd.DataFrame], rows: ArrayLike = 0
+) -> pd.DataFrame:
     """Join the kernels' tables, in which `trial_key` is a row of the batch's trials."""
     parts = []
-    for batch in paths.batches():
+    for batch in paths.batches(rows):
         table = of_batch(batch)
         parts.append(table.assign(trial_key=batch.trials.index[table["trial_key"].to_numpy()]))
     return _for_users(pd.concat(parts, ignore_index=True), paths)
