@@ -29,6 +29,7 @@ PAIRS_PER_GROUP = 12
 ROUNDS = 30
 REFIT_ROUNDS = 4  # Enough from a start that was fitted to most of the same looks.
 _BLOCK_ANAPHORS = 256
+_LANES = 4
 _CONTENT_TAGS = ("NOUN", "PROPN", "PRON", "ADJ", "NUM", "VERB")
 
 Margins = NDArray[np.uint8]  # [margins, pairs]: the group that each pair is in.
@@ -293,13 +294,16 @@ def _match(
     values: Floats, earlier: np.ndarray, factors: Floats, groups: np.ndarray, totals: Floats
 ) -> Floats:
     """Scale by the factors of the `earlier` groups. Return those that then match the totals."""
-    sums = np.zeros(len(totals))
+    # Neighbours are often in one group. With sums of their own, neither waits for the other.
+    lanes = np.zeros((_LANES, len(totals)))
     for pair in range(len(values)):
         value = values[pair] * factors[earlier[pair]]
         values[pair] = value
-        sums[groups[pair]] += value
+        lanes[pair & (_LANES - 1), groups[pair]] += value
+    sums = lanes[0]
     for group in range(len(totals)):
-        sums[group] = totals[group] / sums[group] if sums[group] > 0 else 0.0
+        total = lanes[:, group].sum()
+        sums[group] = totals[group] / total if total > 0 else 0.0
     return sums
 
 

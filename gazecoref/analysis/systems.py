@@ -14,7 +14,7 @@ from gazecoref.coref.features.pair import DocumentFeatures
 from gazecoref.coref.linking import Linking, chain_labels, link_eligible
 from gazecoref.coref.metrics import partition_sums
 from gazecoref.coref.resolvers.base import Resolver
-from gazecoref.coref.resolvers.fitted import TemplateResolver
+from gazecoref.coref.resolvers.fitted import FeatureResolver
 from gazecoref.errors import InputError
 
 
@@ -77,9 +77,9 @@ def score_systems(
 
 
 def _score_document(document: Document, resolvers: Sequence[Resolver]) -> Iterator[np.ndarray]:
-    features = None  # Most of the work, and the same for all the classifiers.
+    features = None  # Most of the work, and the same for most models.
     for resolver in resolvers:
-        if isinstance(resolver, TemplateResolver) and not resolver.lexicon:
+        if isinstance(resolver, FeatureResolver) and resolver.takes_common_features(document):
             features = features or DocumentFeatures(document)
             yield resolver.score_features(features)
         else:

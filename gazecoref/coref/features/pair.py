@@ -163,6 +163,7 @@ class DocumentFeatures:
         self.vectors = np.zeros((self.mentions, 0), np.float16)
         # Most documents are one block. It is kept, since every pass and every model asks for it.
         self._first_block: PairTable | None = None
+        self._first_words: dict[str, Grid] = {}
         if not described:
             return
         self._words = Words(document, tree, described, self.attributes["voice"])
@@ -219,7 +220,10 @@ class DocumentFeatures:
         for rows in self._row_blocks():
             c, is_pair = self._candidates(rows)
             apart = is_pair & (self._first[rows, None] > self._last[c])
-            match = self._words.compare(rows, c)["match"] * apart
+            words = self._words.compare(rows, c)
+            if rows.start == 1:
+                self._first_words = words
+            match = words["match"] * apart
             self._best_earlier[rows] = match.max(axis=1)
             self._best_later[c] = np.maximum(self._best_later[c], match.max(axis=0))
         earlier, later = self._best_earlier, self._best_later
@@ -245,7 +249,8 @@ class DocumentFeatures:
         c, is_pair = self._candidates(rows)
         numbers = np.arange(self.mentions)
         gap = numbers[rows, None] - numbers[c]
-        grids = self._words.compare(rows, c) | self._position(rows, c, gap)
+        words = self._first_words if rows.start == 1 else self._words.compare(rows, c)
+        grids = words | self._position(rows, c, gap)
         grids |= self._agreement(rows, c) | self._voice(rows, c)
         grids |= self._competition(rows, c, grids, is_pair)
         anaphor, candidate = np.nonzero(is_pair)

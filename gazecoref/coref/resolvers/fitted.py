@@ -39,6 +39,10 @@ class FeatureResolver(NamedModel, ABC):
         """Return what the resolver is given of a document."""
         return DocumentFeatures(document, self.lexicon)
 
+    def takes_common_features(self, document: Document) -> bool:
+        """Tell whether `features` are those of the document as it is, which models can share."""
+        return not self.lexicon
+
     def score_pairs(self, document: Document) -> NDArray[np.float32]:
         """Return a score for each pair, in pair order. Above 0 means coreferent."""
         return self.score_features(self.features(document))

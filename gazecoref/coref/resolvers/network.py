@@ -135,6 +135,11 @@ class Ranker(FeatureResolver):
         encoded = self.scaled_encoder.text_encoder.encode(document.tokens)
         return EncodedFeatures(document, self.lexicon, self.scaled_encoder, encoded)
 
+    def takes_common_features(self, document: Document) -> bool:
+        if self.lexicon or self.scaled_encoder:
+            return False
+        return with_consistent_names(document).tokens == document.tokens
+
     def score_features(self, features: PairFeatures) -> Array:
         if features.mentions < 2:
             return np.empty(0, np.float32)

@@ -57,7 +57,8 @@ def by_document(table: pd.DataFrame, names: list[str], columns: list[str]) -> li
     """Return each named document's rows as lists of integers, with 0 for a missing one."""
     values = np.column_stack([table[name].to_numpy(np.int64, na_value=0) for name in columns])
     rows = table.groupby("document", observed=True).indices
-    return [sorted(values[rows[name]].tolist()) if name in rows else [] for name in names]
+    own = (values[rows.get(name, [])] for name in names)
+    return [part[np.lexsort(part.T[::-1])].tolist() for part in own]
 
 
 def is_right_to_left(words: Iterable[str]) -> bool:

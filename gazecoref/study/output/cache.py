@@ -116,8 +116,9 @@ class Cache:
         with atomic_path(self.folder / f"{key}.zip") as path, zipfile.ZipFile(path, "w") as archive:
             for name, table in entry.tables.items():
                 sink = pa.BufferOutputStream()
-                # For tables this small, threads cost more than they gain.
-                pyarrow.feather.write_feather(pa.Table.from_pandas(table, nthreads=1), sink)
+                # For tables this small, threads and chunks cost more than they gain.
+                columns = pa.Table.from_pandas(table, nthreads=1).combine_chunks()
+                pyarrow.feather.write_feather(columns, sink)
                 archive.writestr(name, sink.getvalue().to_pybytes())
             # Last, so that a list of contents that breaks off lacks it, and not just a table.
             archive.writestr(_FACTS, facts)
