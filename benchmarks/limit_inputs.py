@@ -21,9 +21,10 @@ from pyarrow.parquet import ParquetWriter
 import gazecoref
 from benchmarks import simulated_asc
 from benchmarks.large import TOKENS_PER_MENTION, long_text, write_long_study
+from gazecoref.analysis.study_pairs import MAX_NEAR_PAIRS
 from gazecoref.collect.demo import PARSED, demo_documents
 from gazecoref.core.document import MAX_MENTIONS, MAX_NESTING, Document, Mention
-from gazecoref.core.pairs import LONG_TEXT, pair_count
+from gazecoref.core.pairs import LONG_TEXT, MAX_PAIRS, pair_count
 from gazecoref.io.asc.lines import MAX_LINE_BYTES
 from gazecoref.io.model_files import read_model, shipped_path, write_model
 from gazecoref.io.parquet import write_parquet
@@ -232,7 +233,7 @@ def _fixation_rows(spare_columns: int, per_trial: int) -> tuple[str, str]:
         "word": steps.cumsum(axis=1).clip(1, 200).ravel(),
     }
     for n in range(spare_columns):
-        measure = random.integers(10_000, size=len(text)) / 10
+        measure = random.integers(100_000, size=len(text)) / 100
         table[f"column{n}"] = measure if n % 2 else text + n
     rows = pd.DataFrame(table).to_csv(index=False, header=False)
     return ",".join(table) + "\n", rows
@@ -375,15 +376,26 @@ def json_text(folder: Path, values: int) -> Path:
     return path
 
 
+def _annotation_study(folder: Path, mentions: int, copies: int, *, is_refused: bool) -> Path:
+    """Ten simulated annotators. Past a limit the simulator refuses too, so a table stands in."""
+    if not is_refused:
+        return write_long_study(folder, mentions * TOKENS_PER_MENTION, copies) / "study.toml"
+    text = long_text(mentions * TOKENS_PER_MENTION)
+    write_conllu([replace(text, name=f"long{n}") for n in range(copies)], folder / "long.conllu")
+    rows = "".join(f"p1,long{n},200,{word}\n" for n in range(copies) for word in (1, 3, 2))
+    table = _write_table(folder, "participant,document,duration,word\n", rows, 1)
+    (folder / "study.toml").write_text('texts = "long.conllu"\n' + READING_STUDY.format(table.name))
+    return table
+
+
 def long_study(folder: Path, pairs: int) -> Path:
-    """One text, and ten simulated annotators."""
-    return write_long_study(folder / "study", isqrt(2 * pairs) * TOKENS_PER_MENTION) / "study.toml"
+    return _annotation_study(folder, isqrt(2 * pairs), 1, is_refused=pairs > MAX_PAIRS)
 
 
-def study_of_texts(folder: Path, pairs: int, mentions: int = LONG_TEXT // 2) -> Path:
-    """Texts whose pairs are all examined, and ten simulated annotators."""
-    texts = round(pairs / pair_count(mentions))
-    return write_long_study(folder / "study", mentions * TOKENS_PER_MENTION, texts) / "study.toml"
+def study_of_texts(folder: Path, pairs: int) -> Path:
+    """Texts of 500 mentions, whose pairs are all examined."""
+    texts = round(pairs / pair_count(500))
+    return _annotation_study(folder, 500, texts, is_refused=pairs > MAX_NEAR_PAIRS)
 
 
 def long_settings(folder: Path, size: int) -> Path:

@@ -142,7 +142,11 @@ def outcomes(case: Case, size: int, commands: tuple[str, ...]) -> list[Outcome]:
         # A command starts with its parent's peak memory, so another process makes the input.
         with Pool(1) as maker:
             file = maker.apply(case.write, (Path(folder), size))
-        return [run_capped(command, file) for command in commands]
+        found = []
+        for command in commands:
+            found.append(run_capped(command, file))
+            print(case.write.__name__, size, command, *found[-1], file=sys.stderr, flush=True)
+        return found
 
 
 def row(name: str, share: float) -> list[str]:
@@ -159,9 +163,7 @@ def row(name: str, share: float) -> list[str]:
         refusal = f"{used.cpu_seconds:.1f} s, {used.peak_megabytes:,} MB"
         if not used.error.startswith("Error:"):
             refusal += f" NOT REFUSED {used.error}"
-    cells = [f"`{name}`", f"{size:,} {case.unit}", "; ".join(served), refusal]
-    print(*cells, file=sys.stderr, flush=True)
-    return cells
+    return [f"`{name}`", f"{size:,} {case.unit}", "; ".join(served), refusal]
 
 
 if __name__ == "__main__":

@@ -32,10 +32,10 @@ from gazecoref.io.files import decode
 _Given = Mapping[str, ArrayLike]
 
 # Ten hours of both eyes have about a million events and messages, and at 2000 Hz 72 million
-# samples of ten columns.
+# samples of eleven columns.
 MAX_EVENTS = 8_000_000
 MAX_EVENT_BYTES = 512 << 20
-MAX_SAMPLE_VALUES = 750_000_000
+MAX_SAMPLE_VALUES = 825_000_000
 
 ABSENT_INPUT = 32768
 # In a sample's `status`: the bits for which an ASC line has the letters C and R.
@@ -91,7 +91,8 @@ def check_sample_values(name: str, values: int) -> None:
     if values > MAX_SAMPLE_VALUES:
         raise InputError(
             f"{name}: its samples times their columns are over the limit of {MAX_SAMPLE_VALUES:,} "
-            "values. Leave the samples out, with `convert --events-only` or samples=False."
+            "values. Leave the samples out: use `convert --events-only`, samples=False in Python, "
+            "or samples = false under [quality] in study.toml."
         )
 
 
