@@ -216,7 +216,13 @@ def _evidence(test: pd.Series) -> str:
     if test["verdict"] == Verdict.TOO_LITTLE_DATA:
         return _too_little(test)
     if test["verdict"] == Verdict.CARRIES:
-        return f"{guarded}, and the surplus holds without any one participant."
+        holds = f"{guarded}, and the surplus holds without any one participant."
+        if test["id_guard"] == "none":
+            return holds
+        return (
+            f"{holds} This assumes that annotators read an id late in its window, if at all: "
+            "only the guided procedure rules out that they read it among the look-backs that count."
+        )
     if _rests_on_one(test):
         return f"{guarded}, but the surplus does not hold without each participant in turn."
     if _may_copy(test):

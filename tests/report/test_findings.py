@@ -29,6 +29,13 @@ def test_an_interval_that_holds_1_comes_with_the_test_that_decided():
     assert "(95% interval 0.99 to 1.41; one-sided p = 0.040)" in detail
 
 
+@pytest.mark.parametrize(("id_guard", "is_said"), [("last", True), ("late", True), ("none", False)])
+def test_where_ids_were_typed_a_claim_states_what_it_assumes(id_guard, is_said):
+    _, detail = headline_of(id_guard=id_guard)
+
+    assert ("assumes that annotators read an id late" in detail) == is_said
+
+
 @pytest.mark.parametrize(
     ("verdict", "title", "said"),
     [
