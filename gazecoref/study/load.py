@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
@@ -37,19 +37,19 @@ from gazecoref.study.sources import FileNotes, read_sources, sources_of
 _SAVED_CORRECTIONS = re.compile(r"corrections( ?\(\d+\))?\.csv", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@dataclass
 class StudyData:
-    """What the analysis starts from. After an error, whatever depends on it is missing."""
+    """What the analysis starts from. Loading fills it in, as far as the study's errors allow."""
 
-    documents: Mapping[str, Document]
-    regions: pd.DataFrame | None
-    corrections: pd.DataFrame | None
-    paths: Scanpaths | None  # All trials, cleaned, each with the reason if it is left out.
-    exclusions: pd.DataFrame | None
-    shown: ShownTexts | None  # Of the used trials.
-    hashes: Mapping[str, str]  # Of the study's own files, by path.
-    notes: Mapping[Path, FileNotes]  # Of its recordings.
-    has_items: bool = False
+    has_items: bool
+    documents: Mapping[str, Document] = field(default_factory=dict)
+    regions: pd.DataFrame | None = None
+    corrections: pd.DataFrame | None = None
+    paths: Scanpaths | None = None  # All trials, cleaned, each with the reason if it is left out.
+    exclusions: pd.DataFrame | None = None
+    shown: ShownTexts | None = None  # Of the used trials.
+    hashes: Mapping[str, str] = field(default_factory=dict)  # Of the study's own files, by path.
+    notes: Mapping[Path, FileNotes] = field(default_factory=dict)  # Of its recordings.
 
     @property
     def recording_hashes(self) -> dict[str, str]:
@@ -77,75 +77,69 @@ class StudyData:
 
 def load(study: Study, cache: Cache, faults: Faults, *, scheduler: str | None = None) -> StudyData:
     """Read everything, and note what is wrong. A fault ends only the steps that depend on it."""
-    settings = study.settings
-    regions_file = study.path(settings.measures.regions)
-    named = [
-        *box_files(study),
-        study.path(settings.items),
-        study.path(settings.annotations),
-        regions_file,
-    ]
-    corrections_file = study.path(settings.corrections)
-    inputs = [study.file, *filter(None, [*named, corrections_file])]
-    documents: dict[str, Document] = {}
-    notes: dict[Path, FileNotes] = {}
-    regions = corrections = paths = exclusions = shown = None
-    with faults.gathering():
-        if settings.texts:
-            inputs += study.text_files()
-            documents = _by_id(study.documents(), study)
-    with faults.gathering(), assumed_encoding(settings.encoding):
-        if regions_file:
-            regions = read_region_table(regions_file)
-    with faults.gathering(), assumed_encoding(settings.encoding):
-        _check_saved_corrections(study, inputs)
-        if corrections_file:
-            corrections = read_corrections(corrections_file)
+    settings, data = study.settings, StudyData(has_items=bool(study.settings.items))
+    inputs = _read_own_files(study, data, faults)
     with faults.gathering(), assumed_encoding(settings.encoding):
         if items := study.items():
-            documents = dict(items.documents)
-            regions = items.regions if len(items.regions) else None
+            data.documents = dict(items.documents)
+            data.regions = items.regions if len(items.regions) else None
         files = recording_files(study.file, settings.recordings, inputs, faults, settings.columns)
         boxes = study_boxes(study, items)
         sources = sources_of(study, sorted(files, key=_reading_order), boxes, items)
-        read, notes = join_files(sources, read_sources(sources, cache, scheduler=scheduler))
-        if len(read.trials):
-            read = with_item_variables(read, items) if items else read
-            if corrections is not None:
-                read = gaze.correct(read, corrections)
-            read = gaze.clean(read, settings.cleaning)
-            read = _chosen(study, read, documents, boxes, notes)
-            reasons, exclusions = find_exclusions(
-                read, settings.exclusion, regions, documents.values()
-            )
-            paths = read.with_trials(excluded=reasons)
-            if (paths.trials["excluded"] == "").any():
-                shown = gaze.match_texts(paths, documents.values())
-                checks.check_gaze(study, gaze.quality_table(paths.used()))
-                if regions is not None and not items:
-                    checks.check_regions(study, paths, shown, regions)
-                paths = _with_answers(study, paths, documents, notes)
-                check_answers(paths.used(), shown)
-            elif (read.trials["excluded"] == "").any() or not faults.messages("error"):
-                raise InputError(
-                    f"{study.file}: every trial is left out ({some(paths.trials['excluded'])}). "
-                    "Loosen the rules under [exclusion]; `gazecoref check` shows what each one "
-                    "costs."
-                )
+        paths, data.notes = join_files(sources, read_sources(sources, cache, scheduler=scheduler))
+        if len(paths.trials):
+            paths = with_item_variables(paths, items) if items else paths
+            if data.corrections is not None:
+                paths = gaze.correct(paths, data.corrections)
+            paths = gaze.clean(paths, settings.cleaning)
+            paths = _chosen(study, paths, data.documents, boxes, data.notes)
+            _exclude_and_match(study, data, paths, faults)
         elif not faults.messages("error"):
             raise InputError(f"{study.file}: its recordings hold no trial. Check `recordings`.")
-    hashes = {str(path): file_hash(path) for path in inputs if path.is_file()}
-    return StudyData(
-        documents,
-        regions,
-        corrections,
-        paths,
-        exclusions,
-        shown,
-        hashes,
-        notes,
-        bool(settings.items),
+    data.hashes = {str(path): file_hash(path) for path in inputs if path.is_file()}
+    return data
+
+
+def _read_own_files(study: Study, data: StudyData, faults: Faults) -> list[Path]:
+    """Read the texts, regions and corrections. Return all of the study's files but recordings."""
+    settings = study.settings
+    regions, corrections = study.path(settings.measures.regions), study.path(settings.corrections)
+    tables = [study.path(settings.items), study.path(settings.annotations), regions, corrections]
+    inputs = [study.file, *filter(None, [*box_files(study), *tables])]
+    with faults.gathering():
+        if settings.texts:
+            inputs += study.text_files()
+            data.documents = _by_id(study.documents(), study)
+    with faults.gathering(), assumed_encoding(settings.encoding):
+        if regions:
+            data.regions = read_region_table(regions)
+    with faults.gathering(), assumed_encoding(settings.encoding):
+        _check_saved_corrections(study, inputs)
+        if corrections:
+            data.corrections = read_corrections(corrections)
+    return inputs
+
+
+def _exclude_and_match(study: Study, data: StudyData, chosen: Scanpaths, faults: Faults) -> None:
+    """Apply the exclusion rules, and match the trials that remain with their texts and answers."""
+    texts = data.documents.values()
+    reasons, data.exclusions = find_exclusions(
+        chosen, study.settings.exclusion, data.regions, texts
     )
+    data.paths = paths = chosen.with_trials(excluded=reasons)
+    if not (paths.trials["excluded"] == "").any():
+        if faults.messages("error") and not (chosen.trials["excluded"] == "").any():
+            return  # That error left no trial for the rules to judge.
+        raise InputError(
+            f"{study.file}: every trial is left out ({some(paths.trials['excluded'])}). "
+            "Loosen the rules under [exclusion]; `gazecoref check` shows what each one costs."
+        )
+    data.shown = gaze.match_texts(paths, texts)
+    checks.check_gaze(study, gaze.quality_table(paths.used()))
+    if data.regions is not None and not data.has_items:
+        checks.check_regions(study, paths, data.shown, data.regions)
+    data.paths = _with_answers(study, paths, data.documents, data.notes)
+    check_answers(data.paths.used(), data.shown)
 
 
 def _check_saved_corrections(study: Study, inputs: Iterable[Path]) -> None:
