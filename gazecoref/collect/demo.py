@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from gazecoref._util.parallel import tracked
 from gazecoref.collect.session import counterbalanced_order
 from gazecoref.collect.settings import SimulationSettings
 from gazecoref.collect.simulation.recording import write_recording
@@ -109,7 +110,8 @@ def _write_study(
         write_conllu(document, folder / "texts" / f"{document.name}.conllu")
 
     texts = [(document, map_text(document), typeset(document)) for document in documents]
-    for number, participant in enumerate(participant_ids(participants), 1):
+    simulated = tracked(participant_ids(participants), "Simulating", participants)
+    for number, participant in enumerate(simulated, 1):
         order = counterbalanced_order(len(texts), number)
         shown, text_maps, stimuli = zip(*(texts[place] for place in order), strict=True)
         scanpaths = simulate_scanpaths(shown, text_maps, [participant], settings, (seed, number, 1))

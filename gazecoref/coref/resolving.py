@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazecoref._util.arrays import Floats
+from gazecoref._util.parallel import tracked
 from gazecoref.core.document import Document
 from gazecoref.core.pairs import pair_index
 from gazecoref.coref.linking import Linking, chain_labels, link
@@ -59,7 +60,10 @@ def resolve_documents(
         raise InputError("`texts` must be documents. Read them with `gazecoref.read_documents`.")
     check_suitable([resolver], documents)
     warn_of_training_texts(resolver, documents)
-    return [resolve_document(document, resolver, linking).document for document in documents]
+    return [
+        resolve_document(document, resolver, linking).document
+        for document in tracked(documents, "Resolving", len(documents))
+    ]
 
 
 def resolve_document(document: Document, resolver: Resolver, linking: Linking | None) -> Resolution:

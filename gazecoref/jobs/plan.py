@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Annotated
 
 import pandas as pd
-from matplotlib.figure import Figure
 from pydantic import BaseModel, Field, ValidationError
 
-from gazecoref._util.parallel import tracked
+from gazecoref._util.parallel import tracked, working
 from gazecoref._util.wording import counted, some
 from gazecoref.collect.demo import DEMO_ANNOTATORS
 from gazecoref.collect.session import study_procedure
@@ -27,7 +26,6 @@ from gazecoref.io.output import write_csv
 from gazecoref.io.output_folder import OutputFolder, editable_origin
 from gazecoref.jobs.experiment import recordings_so_far
 from gazecoref.models import load_resolver
-from gazecoref.plot.planning import chance_of_carries, expected_change
 from gazecoref.report.planning import state_plan
 from gazecoref.stats.inference import MIN_DOCUMENTS
 from gazecoref.study.benchmarking import Model
@@ -62,6 +60,7 @@ class Plan:
     folder: Path | None
 
 
+@working("Planning")
 def plan(
     study: StrPath | StudySettings,
     out: StrPath | None = None,
@@ -211,6 +210,10 @@ def _usual_behaviour(study: Study) -> SimulationSettings:
 
 
 def _write(table: pd.DataFrame, session: pd.DataFrame, folder: Path) -> None:
+    from matplotlib.figure import Figure  # Slow to import, which would put off the progress bar.
+
+    from gazecoref.plot.planning import chance_of_carries, expected_change
+
     write_csv(table, folder / "plan.csv")
     write_csv(session, folder / "session.csv")
     figure = Figure(figsize=(13, 4), layout="constrained")

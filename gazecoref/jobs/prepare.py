@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from gazecoref._util.parallel import cores, map_tasks
+from gazecoref._util.parallel import cores, map_tasks, working
 from gazecoref.core.document import Document
 from gazecoref.coref.syntax.parsing import ensure_parsed
 from gazecoref.errors import InputError, warn
@@ -18,6 +18,7 @@ from gazecoref.io.texts.reader import Paths, output_paths, read_file, text_files
 from gazecoref.jobs.mentions import load_detector, with_found_mentions
 
 
+@working("Preparing")
 def prepare(
     paths: Paths, out: StrPath, *, entities: bool = True, jobs: int = 1, force: bool = False
 ) -> pd.DataFrame:
@@ -62,7 +63,7 @@ def prepare(
     folder.check(planned)
     work = [(documents, entities) for documents, _ in tasks]
     with cores(jobs):
-        results = list(map_tasks(_annotate, work, description="Preparing"))
+        results = list(map_tasks(_annotate, work, description="Parsing"))
     with folder.replacing(planned) as new:
         for documents, (_, target) in zip(results, tasks, strict=True):
             if target.name in planned:

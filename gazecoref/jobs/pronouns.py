@@ -117,6 +117,7 @@ def analyse_pronouns(
     return PronounAnalysis(table, distributions, accuracy, forms - len(table) // len(models))
 
 
+@working("Explaining")
 def explain_pronoun(
     texts: Texts,
     mention: int,

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from gazecoref._util.parallel import working
+from gazecoref._util.parallel import tracked, working
 from gazecoref.core.document import refuse_repeated_names
 from gazecoref.coref.syntax.language import refuse_other_languages
 from gazecoref.errors import InputError
@@ -62,7 +62,7 @@ def surprisal(
                 "word_surprisal": word_surprisals(language_model, document.words),
             }
         )
-        for document in documents
+        for document in tracked(documents, "Texts", len(documents))
     ]
     table = pd.concat(parts, ignore_index=True)
     if out is not None:

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from gazecoref.analysis.expected import Expectation
+from gazecoref.analysis.expected import Expectation, shipped_ranker_among
 from gazecoref.analysis.look_test import Evidence, Verdict
 from gazecoref.analysis.pruners import keep_likely, keep_shuffled
 from gazecoref.analysis.scores import score_table
@@ -49,8 +49,9 @@ class Laboratory:
         self.pairs = StudyPairs(documents)
         self.text_maps = [map_text(document) for document in documents]
         by_name = dict(zip(self.pairs.names, self.text_maps, strict=True))
-        self.expectation = Expectation(self.pairs, by_name)
         self.systems = score_systems(self.pairs, resolvers, linking)
+        ranker = shipped_ranker_among(resolvers, self.systems)
+        self.expectation = Expectation(self.pairs, by_name, ranker)
 
     def looks(
         self, settings: SimulationSettings, seed: Seed, annotators: int = ANNOTATORS

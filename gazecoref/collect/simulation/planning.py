@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
 
 from gazecoref.analysis.look_test import Verdict
 from gazecoref.collect.settings import CollectSettings, SimulationSettings
@@ -141,6 +140,8 @@ def simulate_studies(
 
 def summarise_studies(studies: Iterable[dict[str, float]]) -> pd.DataFrame:
     """Return a row per design: Wilson's interval for the chance, and t intervals for the means."""
+    from scipy.stats import binomtest  # Slow to import, which would put off the progress bar.
+
     rows = []
     for design, own in pd.DataFrame(list(studies)).groupby(list(PLAN.key)):
         test = binomtest(int(own["carries"].sum()), len(own))

@@ -122,7 +122,8 @@ class Encoder:
     def matrix(self, indicators: NDArray[np.integer]) -> NDArray[np.float32]:
         """Return indicators as a table of 0 and 1: shape [pairs, width]."""
         matrix = np.zeros((indicators.shape[1], self.width + 1), np.float32)
-        np.put_along_axis(matrix, indicators.T, 1, axis=1)
+        row_starts = np.arange(0, matrix.size, self.width + 1)
+        matrix.ravel()[indicators.T + row_starts[:, None]] = 1  # Twice as fast as two indices.
         return matrix[:, :-1]
 
 

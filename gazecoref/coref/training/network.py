@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from gazecoref._util.parallel import tracked
 from gazecoref.coref.features.encoding import Encoder
 from gazecoref.coref.resolvers.network import (
     Array,
@@ -62,7 +63,7 @@ def fit_network(
     weights = initial_weights(examples[0], encoder, design, random)
     means, squares = ([np.zeros_like(array) for array in weights] for _ in range(2))
     batches = list(_batches([len(example.mentions.signs) for example in examples], design, random))
-    for step, members in enumerate(batches, 1):
+    for step, members in enumerate(tracked(batches, "Fitting a network", len(batches)), 1):
         batch = _joined([examples[index] for index in members])
         noisy = batch._replace(mentions=_with_noise(batch.mentions, random))
         dropout = _dropout((len(batch.mentions.signs), design.state), _STATE_DROPOUT, random)
