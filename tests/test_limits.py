@@ -14,6 +14,7 @@ import pytest
 import gazecoref
 from gazecoref import gaze
 from gazecoref.errors import InputError
+from gazecoref.gaze import reading_tables
 from gazecoref.gaze.measures import region_measures
 from gazecoref.io.files import MAX_RECORDING_BYTES, MAX_TABLE_BYTES, MAX_TEXT_BYTES
 from gazecoref.io.interest_areas import MAX_AREA_FILE_BYTES
@@ -232,3 +233,15 @@ def test_few_fixations_in_long_trials_are_measured_a_few_trials_at_a_time():
 
     assert [len(call.args[1]) for call in kernel.call_args_list] == [100] * 5
     assert words["fixation_count"].tolist() == ([0] * 49 + [1]) * 10
+
+
+def test_a_piece_of_a_study_does_not_work_on_the_texts_of_other_pieces():
+    table = pd.DataFrame({"participant": "ann", "document": ["a", "b", "c"], "word": [2, 3, 4]})
+    paths = gaze.trials_from_table(table.assign(duration=200))
+    shown, piece = gaze.match_texts(paths), paths.select(paths.trials["document"] == "b")
+
+    with patch("gazecoref.gaze.reading_tables._words", wraps=reading_tables._words) as listing:
+        words = gaze.word_measures(piece, shown)
+
+    assert [call.args[0].name for call in listing.call_args_list] == ["b"]
+    assert words["fixation_count"].tolist() == [0, 0, 1]

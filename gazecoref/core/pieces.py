@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from gazecoref.core.scanpaths import Scanpaths
 
@@ -15,9 +16,10 @@ class Recipe(NamedTuple):
 
     make: Callable[[Scanpaths], pd.DataFrame]
     paths: Scanpaths
+    rows: ArrayLike = 0  # Of each trial, where they may outnumber its fixations.
 
     def then(self, step: Callable[[pd.DataFrame], pd.DataFrame]) -> "Recipe":
-        return Recipe(lambda paths: step(self.make(paths)), self.paths)
+        return self._replace(make=lambda paths: step(self.make(paths)))
 
 
 class LazyTables(UserDict[str, Any]):
@@ -50,5 +52,6 @@ def changed(
 def pieces(tables: Mapping[str, pd.DataFrame], name: str) -> Iterable[pd.DataFrame]:
     """Return a table in consecutive pieces, none of which is kept."""
     if isinstance(tables, LazyTables) and isinstance(recipe := tables.data[name], Recipe):
-        return (recipe.make(batch) for batch in recipe.paths.batches() if len(batch.used().trials))
+        batches = recipe.paths.batches(recipe.rows)
+        return (recipe.make(batch) for batch in batches if len(batch.used().trials))
     return [tables[name]]

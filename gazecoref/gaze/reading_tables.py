@@ -59,7 +59,7 @@ def fixation_table(paths: Scanpaths, texts: Texts = ()) -> pd.DataFrame:
     [1, 2, 1]
     """
     paths = paths.used()
-    shown = match_texts(paths, texts)
+    shown = match_texts(paths, texts).only_of(paths)
     labels = [label for text in shown.texts for label in text.text_map.labels]
     fixations = shown.with_mentions(paths)
     fixations = fixations.assign(
@@ -90,7 +90,7 @@ def saccade_table(paths: Scanpaths, texts: Texts = ()) -> pd.DataFrame:
     ['forward', 'regression']
     """
     paths = paths.used()
-    shown = match_texts(paths, texts)
+    shown = match_texts(paths, texts).only_of(paths)
     boxes = [text.boxes for text in shown.texts]
 
     def of_batch(batch: Scanpaths) -> pd.DataFrame:
@@ -224,7 +224,7 @@ def _measures(
 ) -> pd.DataFrame:
     """Measure one kind of region, of which each trial gets those of its text."""
     paths = paths.used()
-    shown = match_texts(paths, texts)
+    shown = match_texts(paths, texts).only_of(paths)
     parts = [spans(text) for text in shown.texts]
     places = [_places(part, text) for part, text in zip(parts, shown.texts, strict=True)]
     regions = pd.concat(parts, ignore_index=True).assign(

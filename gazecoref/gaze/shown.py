@@ -48,6 +48,18 @@ class ShownTexts:
             raise InputError("These texts were matched to other trials. Call `match_texts` again.")
         return self.text_key.loc[paths.trials.index].to_numpy(np.int64)
 
+    def only_of(self, paths: Scanpaths) -> "ShownTexts":
+        """Leave out other trials' texts, so that a piece of a study costs only its share."""
+        used, keys = np.unique(self.of(paths), return_inverse=True)
+        if len(used) in (0, len(self.texts)):
+            return self
+        return ShownTexts([self.texts[key] for key in used], pd.Series(keys, paths.trials.index))
+
+    def word_counts(self) -> pd.Series:
+        """Return how many words each trial showed, by `trial_key`."""
+        sizes = np.array([len(text.text_map.labels) for text in self.texts], np.int64)
+        return pd.Series(sizes[self.text_key], self.text_key.index)
+
     def word_rows(self, paths: Scanpaths) -> Integers:
         """Return each fixated word's place among the words of all texts, or -1 for no word."""
         sizes = np.array([len(text.text_map.labels) for text in self.texts])
@@ -128,9 +140,10 @@ def match_texts(paths: Scanpaths, texts: Texts = ()) -> ShownTexts:
         shown_texts.append(ShownText(name, document, boxes, text_map))
     for fault in faults.found:
         fault.tell()
-    _refuse_too_many_words(shown_texts, text_key)
+    matched = ShownTexts(shown_texts, text_key)
+    _refuse_too_many_words(matched)
     _check_same_words(shown_texts)
-    return ShownTexts(shown_texts, text_key)
+    return matched
 
 
 def _refuse_unready(trials: pd.DataFrame) -> None:
@@ -146,12 +159,13 @@ def _refuse_unready(trials: pd.DataFrame) -> None:
             )
 
 
-def _refuse_too_many_words(texts: list[ShownText], text_key: pd.Series) -> None:
-    shown = np.bincount(text_key) * [len(text.text_map.labels) for text in texts]
+def _refuse_too_many_words(matched: ShownTexts) -> None:
+    shown = matched.word_counts().groupby(matched.text_key).sum()
     if shown.sum() > MAX_WORDS_SHOWN:
+        most = matched.texts[int(shown.argmax())].name
         raise InputError(
             f"The trials show {shown.sum():,} words in all, and the limit is {MAX_WORDS_SHOWN:,}. "
-            f"Document {texts[shown.argmax()].name} has the most. If a trial shows only a part of "
+            f"Document {most} has the most. If a trial shows only a part of "
             "it, make each part a document, with words numbered from 1; or else split the study."
         )
 

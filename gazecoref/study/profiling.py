@@ -16,10 +16,14 @@ from gazecoref.study.trial_columns import look_tables, with_trial_columns
 
 # A larger study makes its longest tables piece by piece, or when a caller asks for them.
 _MOST_FIXATIONS_AT_ONCE = 500_000
+_MOST_WORDS_AT_ONCE = 2_000_000
 
 
 def is_large(data: StudyData) -> bool:
-    return data.paths is not None and len(data.paths.fixations) > _MOST_FIXATIONS_AT_ONCE
+    if data.paths is None or data.shown is None:
+        return False
+    words = data.shown.word_counts().sum()
+    return len(data.paths.fixations) > _MOST_FIXATIONS_AT_ONCE or words > _MOST_WORDS_AT_ONCE
 
 
 def study_looks(settings: StudySettings, data: StudyData) -> Looks | None:
@@ -62,8 +66,9 @@ def _reading_tables(settings: StudySettings, data: StudyData) -> LazyTables:
         "words": partial(gaze.word_measures, texts=shown, conventions=conventions),
     }
     tables = LazyTables()
+    rows = {"words": shown.word_counts().reindex(paths.trials.index, fill_value=0)}
     for stem, make in longest.items():
-        tables[stem] = Recipe(make, paths) if is_large(data) else make(paths)
+        tables[stem] = Recipe(make, paths, rows.get(stem, 0)) if is_large(data) else make(paths)
     if data.has_mentions:
         tables["mentions"] = gaze.mention_measures(paths, shown, conventions=conventions)
     if data.regions is not None:

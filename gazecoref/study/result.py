@@ -19,8 +19,9 @@ class StudyResult(Mapping[str, pd.DataFrame]):
     Parameters
     ----------
     tables
-        The same tables as a dict. In a study of over 500,000 fixations it is a `UserDict`, which
-        makes `fixations`, `saccades` and `words` when they are first asked for.
+        The same tables as a dict. In a study of over 500,000 fixations or 2 million words shown it
+        is a `UserDict`, which makes `fixations`, `saccades` and `words` when they are first asked
+        for.
     findings
         The conclusions, in plain sentences.
     warnings

@@ -18,9 +18,10 @@ def study(tmp_path_factory):
     return folder
 
 
-def test_pieces_and_threads_change_no_result(study, tmp_path, monkeypatch):
+@pytest.mark.parametrize("limit", ["_MOST_FIXATIONS_AT_ONCE", "_MOST_WORDS_AT_ONCE"])
+def test_pieces_and_threads_change_no_result(study, limit, tmp_path, monkeypatch):
     whole = gazecoref.profile(study, tmp_path / "whole")
-    monkeypatch.setattr("gazecoref.study.profiling._MOST_FIXATIONS_AT_ONCE", 1000)
+    monkeypatch.setattr(f"gazecoref.study.profiling.{limit}", 1000)
     monkeypatch.setattr("gazecoref.core.scanpaths.BATCH_FIXATIONS", 5000)
 
     pieced = gazecoref.profile(study, tmp_path / "pieced", jobs=2)
