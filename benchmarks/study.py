@@ -1,14 +1,18 @@
 """A whole study, from simulated recordings to the report: beside MNE, and as it grows."""
 
 import shutil
+import statistics
 import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.soft import excerpts
 from benchmarks.timing import Usage, print_rows, process_usage
-from gazecoref.collect.demo import write_demo
+from gazecoref.collect.demo import write_demo, write_simulated_study
+from gazecoref.collect.settings import SimulationSettings
 
-PAPER_PARTICIPANTS = 14
+PAPER_PARTICIPANTS, PAPER_TEXTS = 14, 22
+ROUNDS = 3
 MNE_READS = """
 import sys, mne
 for path in sys.argv[1:]:
@@ -27,32 +31,47 @@ def row(work: str, usage: Usage) -> list[object]:
     return [work, usage.cpu_seconds, usage.wall_seconds, round(usage.peak_megabytes)]
 
 
-def beside_mne(folder: Path) -> None:
-    study = write_demo(folder, PAPER_PARTICIPANTS, seed=1)
+def median(usages: list[Usage]) -> Usage:
+    return Usage(*map(statistics.median, zip(*usages, strict=True)))
+
+
+def beside_mne(study: Path, title: str) -> None:
+    """Take turns, since a shared machine's speed drifts."""
     files = sorted(study.glob("recordings/*.asc"))
     run(study)  # Compiles.
-    ours, again, two_jobs = run(study), run(study, fresh=False), run(study, "--jobs", 2)
-    mne = process_usage(sys.executable, "-c", MNE_READS, *files)
-    megabytes = sum(file.stat().st_size for file in files) / 1e6
-    print(f"{PAPER_PARTICIPANTS} participants, 22 documents, {megabytes:.0f} MB of ASC:\n")
+    rounds = [
+        (
+            process_usage(sys.executable, "-c", MNE_READS, *files),
+            run(study),
+            run(study, "--jobs", 2),
+            run(study, fresh=False),
+        )
+        for _ in range(ROUNDS)
+    ]
+    mne, ours, two_jobs, again = (median(list(own)) for own in zip(*rounds, strict=True))
+    print(f"{title}, {sum(file.stat().st_size for file in files) / 1e6:.0f} MB of ASC:\n")
     rows = [
         row("MNE, reading only", mne),
-        row(f"`run` ({mne.wall_seconds / ours.wall_seconds:.1f} times faster)", ours),
-        row("`run --jobs 2`", two_jobs),
+        row(f"`run`, {mne.wall_seconds / ours.wall_seconds:.1f} times as fast", ours),
+        row(
+            f"`run --jobs 2`, {ours.wall_seconds / two_jobs.wall_seconds:.2f} times that", two_jobs
+        ),
         row("`run` again, nothing changed", again),
     ]
     print_rows(HEADER, rows)
 
 
+def write_other_study(folder: Path) -> Path:
+    """Other people's texts, and annotators who type ids: nothing was made faster on this one."""
+    settings = SimulationSettings(hit_rate=0.2)
+    texts = excerpts("test")[:PAPER_TEXTS]
+    write_simulated_study(folder, texts, PAPER_PARTICIPANTS, settings, 3, samples=True)
+    return folder
+
+
 def growth(folder: Path) -> None:
     rows = []
-    for participants, samples in [
-        (14, True),
-        (140, True),
-        (14, False),
-        (140, False),
-        (1400, False),
-    ]:
+    for participants, samples in [(140, True), (14, False), (140, False), (1400, False)]:
         study = write_demo(folder, participants, samples=samples, seed=2)
         rows.append(row(f"{participants:,}, {'samples' if samples else 'events only'}", run(study)))
     print_rows(["Participants", *HEADER[1:]], rows)
@@ -60,5 +79,7 @@ def growth(folder: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        beside_mne(Path(scratch))
-        growth(Path(scratch))
+        demo = write_demo(Path(scratch, "demo"), PAPER_PARTICIPANTS, seed=1)
+        beside_mne(demo, "The demo's texts")
+        beside_mne(write_other_study(Path(scratch, "other")), "Excerpts of OntoGUM")
+        growth(demo)

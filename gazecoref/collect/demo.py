@@ -97,15 +97,20 @@ def write_demo(
     planned = {**dict.fromkeys(simulated, _ORIGIN), **output.written_by(_ORIGIN)}
     output.check(planned)
     with output.replacing(planned, others=_ORIGIN) as new:
-        _write_study(new, participants, settings, seed, samples=samples)
+        write_simulated_study(new, demo_documents(), participants, settings, seed, samples=samples)
     return folder
 
 
-def _write_study(
-    folder: Path, participants: int, settings: SimulationSettings, seed: int, *, samples: bool
+def write_simulated_study(
+    folder: Path,
+    documents: list[Document],
+    participants: int,
+    settings: SimulationSettings,
+    seed: int,
+    *,
+    samples: bool,
 ) -> None:
     write_text(_STUDY, folder / "study.toml")
-    documents = demo_documents()
     for document in documents:
         write_conllu(document, folder / "texts" / f"{document.name}.conllu")
 
