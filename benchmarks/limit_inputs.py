@@ -30,6 +30,7 @@ from gazecoref.io.model_files import read_model, shipped_path, write_model
 from gazecoref.io.parquet import write_parquet
 from gazecoref.io.texts.conllu_writer import write_conllu
 from gazecoref.io.texts.spans import MAX_IN_A_FILE
+from gazecoref.pronoun_cost.candidates import Candidates, is_pronoun
 from harness import edf_writer
 
 STAMP = 54321  # Stands for the leading digits of a block's times, which each copy replaces.
@@ -340,6 +341,19 @@ def one_sentence(folder: Path, tokens: int) -> Path:
                 joined[-1] = joined[-1]._replace(head=root, deprel="conj")
             root = place
     return _saved(folder, Document("long", joined, text.mentions[::step], text.chains[::step]))
+
+
+def text_of_pronouns(folder: Path, pairs: int) -> Path:
+    """Only the pronouns are marked, so all noun phrases are added as their candidates."""
+
+    def marked(tokens: int) -> Document:
+        text = long_text(tokens)
+        mentions = [Mention(at, at) for at, token in enumerate(text.tokens) if is_pronoun(token)]
+        return Document("long", text.tokens, mentions, [1] * len(mentions))
+
+    sample = Candidates(marked(50_000))
+    growth = (pairs / (len(sample.pronouns) * len(sample))) ** 0.5
+    return _saved(folder, marked(round(len(sample.tokens) * growth)))
 
 
 def dense_text(folder: Path, mentions: int) -> Path:

@@ -34,6 +34,7 @@ from gazecoref.io.model_files import MAX_MODEL_BYTES
 from gazecoref.io.parquet import MAX_VALUES
 from gazecoref.io.tables.delimited import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 from gazecoref.io.texts.spans import MAX_IN_A_FILE, MAX_ITEMS
+from gazecoref.pronoun_cost.candidates import MAX_CANDIDATE_PAIRS
 from gazecoref.study.config.file import MAX_STUDY_BYTES
 
 CAP_MEGABYTES = 8 << 10
@@ -88,7 +89,10 @@ CASES = {
     "text-bytes": Case(files.MAX_TEXT_BYTES, "bytes", inputs.padded_text, TEXT[:2]),
     "tiny-documents": Case(MAX_IN_A_FILE["documents"], "documents", inputs.tiny_documents, TEXT),
     "plain-novel": Case(MAX_TOKENS, "tokens", inputs.plain_novel, ("prepare",)),
-    "one-sentence": Case(MAX_TOKENS, "tokens", inputs.one_sentence, TEXT),
+    "one-sentence": Case(
+        MAX_TOKENS, "tokens", inputs.one_sentence, ("score", "resolve", "prepare")
+    ),
+    "pronouns": Case(MAX_CANDIDATE_PAIRS, "pairs", inputs.text_of_pronouns, ("pronouns",)),
     "mentions": Case(MAX_MENTIONS, "mentions", inputs.dense_text, TEXT),
     "one-chain": Case(MAX_MENTIONS, "mentions", inputs.one_chain, TEXT),
     "nesting": Case(MAX_NESTING, "deep", inputs.nested_text, TEXT),

@@ -13,6 +13,7 @@ import pytest
 
 import gazecoref
 from gazecoref import gaze
+from gazecoref.core.document import Document, Token
 from gazecoref.errors import InputError
 from gazecoref.gaze import reading_tables
 from gazecoref.gaze.measures import region_measures
@@ -20,6 +21,7 @@ from gazecoref.io.files import MAX_RECORDING_BYTES, MAX_TABLE_BYTES, MAX_TEXT_BY
 from gazecoref.io.interest_areas import MAX_AREA_FILE_BYTES
 from gazecoref.io.parquet import write_parquet
 from gazecoref.io.tables.reader import read_table
+from gazecoref.pronoun_cost.candidates import Candidates
 from gazecoref.study.config.file import MAX_STUDY_BYTES
 from harness.edf_writer import EXAMPLE, edf, end, message, start, steady
 from tests.study.builders import asc, trial, write_study
@@ -245,3 +247,15 @@ def test_a_piece_of_a_study_does_not_work_on_the_texts_of_other_pieces():
 
     assert [call.args[0].name for call in listing.call_args_list] == ["b"]
     assert words["fixation_count"].tolist() == [0, 0, 1]
+
+
+def test_a_texts_pronouns_times_its_candidates_are_counted():
+    words = [Token("Mara", upos="PROPN"), Token("she", upos="PRON"), Token("her", upos="PRON")]
+    text = Document("d", words, [(0, 0), (1, 1), (2, 2)])
+
+    assert_needs(
+        "pronoun_cost.candidates.MAX_CANDIDATE_PAIRS",
+        2 * 3,
+        lambda: Candidates(text, candidates="marked"),
+        "2 pronouns times 3 candidates",
+    )

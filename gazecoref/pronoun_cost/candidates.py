@@ -22,6 +22,7 @@ CandidateSet = Literal["auto", "marked", "all"]
 
 FORMS = frozenset({"he", "him", "his", "she", "her", "hers", "it", "its"})
 BLOCK_PAIRS = 1 << 17
+MAX_CANDIDATE_PAIRS = 1_000_000_000  # In one text. A pronoun's cost depends on all earlier spans.
 
 
 def is_pronoun(token: Token) -> bool:
@@ -66,6 +67,12 @@ class Candidates:
         if candidates == "all":
             self.spans += self._unmarked()
             self.spans.sort(key=mention_order)
+        if len(pronouns) * len(self.spans) > MAX_CANDIDATE_PAIRS:
+            raise InputError(
+                f"Document {document.name}: {len(pronouns):,} pronouns times {len(self.spans):,} "
+                f"candidates are over the limit of {MAX_CANDIDATE_PAIRS:,}. Split it into shorter "
+                "documents, such as chapters."
+            )
         numbers = {span: number for number, span in enumerate(document.mentions, 1)}
         self.mention = np.array([numbers.get(span, 0) for span in self.spans], np.intp)
         self.pronouns = np.flatnonzero(np.isin(self.mention, pronouns))

@@ -151,10 +151,12 @@ def _distribution_rows(spans: Candidates, decision: Decision) -> Iterator[tuple[
     if np.isnan(shares[empty]):
         return
     listed = np.flatnonzero(shares[:empty] >= MIN_LISTED)
+    members = np.flatnonzero(np.isin(decision.chains, listed))
+    probabilities, chains = decision.probabilities[members], decision.chains[members]
     for entry in [*listed[np.argsort(-shares[listed], kind="stable")].tolist(), empty]:
         best = None
         if entry != empty:
-            best = int((decision.probabilities * (decision.chains == entry)).argmax())
+            best = int(members[(probabilities * (chains == entry)).argmax()])
         place = spans.locate(best)
         chain = document.chains[place[0] - 1] if document.chains and place[0] else None
         is_true = None if decision.truth is None else entry == decision.truth
