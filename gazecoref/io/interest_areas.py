@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,6 +40,7 @@ _MESSAGE = re.compile(
     r"|REGION CHAR\s(?P<character>.*)|PAGE\s+(?P<page>\d{1,9})\s*)",
     re.I | re.S,
 )
+_PAGE_TURN = re.compile(r"PAGE ([0-9]{1,9})")
 # Heads a page in the files that `collect` writes. PAGE messages say exactly when it was shown.
 PAGE_HEADING = "# gazecoref page"
 _PAGE_HEADING = re.compile(rf"{PAGE_HEADING} (\d{{1,9}})\s*")
@@ -374,7 +376,7 @@ def areas_and_files(
         texts, file = tuple(messages["text"].tolist()), messages["file"].iloc[0]
         faults = Faults()
         with faults.gathering():
-            areas = _fixed_areas(texts)
+            areas = _fixed_areas(_without_idle_turns(texts))
             if areas is None:
                 times = messages["time"].tolist()
                 areas, files = areas_in_messages(
@@ -389,6 +391,15 @@ def areas_and_files(
         )
     tell_once_each(by_trial)
     return found, read
+
+
+def _without_idle_turns(texts: Sequence[str]) -> tuple[str, ...]:
+    """Leave out the page turns that no area follows, in which participants differ."""
+    turns = [_PAGE_TURN.fullmatch(text) for text in texts]
+    is_idle = [bool(turn and following) for turn, following in pairwise([*turns, True])]
+    last_page = max((int(turn[1]) for turn in turns if turn), default=1)
+    kept = (text for text, idle in zip(texts, is_idle, strict=True) if not idle)
+    return *kept, f"PAGE {last_page}"
 
 
 # Every participant's recording sends the same messages for a text.

@@ -1,13 +1,15 @@
 import contextlib
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gazecoref.core.scanpaths import Scanpaths
 from gazecoref.errors import InputError
 from gazecoref.gaze.placing.boxes import arrange
 from gazecoref.gaze.placing.place import place
-from gazecoref.io.interest_areas import areas_in_messages, read_ias
+from gazecoref.io.interest_areas import areas_in_messages, read_areas, read_ias
 from tests.support import FIXTURES, SHARED, needs_shared
 
 LABELS = FIXTURES / "layout/labels.ias"
@@ -221,3 +223,17 @@ def test_a_span_is_given_in_milliseconds_after_the_message(tmp_path):
     areas = read_ias(write(tmp_path / "a.ias", "-5 -900 RECTANGLE 1 0 0 10 10 a"))
 
     assert areas[["start", "end"]].to_numpy().tolist() == [[5, 900]]
+
+
+@given(st.lists(st.sampled_from(["PAGE 1", "PAGE 2", "PAGE 3", 0, 1, 2]), min_size=1, max_size=9))
+def test_turning_pages_back_and_forth_leaves_each_area_on_its_page(sent):
+    area = "!V IAREA RECTANGLE {0} 0 {0}00 50 {0}50 word"
+    texts = [text if isinstance(text, str) else area.format(text + 1) for text in sent]
+    trials = pd.DataFrame({"participant": ["ann"], "document": "story"})
+    messages = pd.DataFrame({"trial_key": 0, "time": 0.0, "text": texts, "file": "ann.asc"})
+    paths = Scanpaths(trials, Scanpaths.empty().fixations, area_messages=messages).completed()
+
+    found = read_areas(paths)
+
+    whole, _ = areas_in_messages(texts, recording_path="ann.asc")
+    assert found[0].equals(whole) if len(whole) else not found
