@@ -1,8 +1,10 @@
 """Writes CoNLL-U in CorefUD's form, keeping what else a document's own file held."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import accumulate, groupby
+from pathlib import Path
 
 from gazecoref.core.document import Document, Mention, Token
 from gazecoref.io.files import StrPath
@@ -25,20 +27,56 @@ def write_conllu(documents: Document | Iterable[Document], path: StrPath) -> Non
     write_text(format_conllu(documents), path)
 
 
+def write_chain_versions(files: Mapping[Path, Sequence[Document]]) -> None:
+    """Write files whose documents of one name differ only in their chains and metadata."""
+    named = {document.name: document for documents in files.values() for document in documents}
+    bodies = {name: _Body(document) for name, document in named.items()}
+    for path, documents in files.items():
+        write_text(_format(documents, [bodies[document.name] for document in documents]), path)
+
+
 def format_conllu(documents: Document | Iterable[Document]) -> str:
     """Return the file's text. Entity annotation that was read stays, unless chains changed."""
     documents = [documents] if isinstance(documents, Document) else list(documents)
-    originals = [_original_lines(document) for document in documents]
-    kept_fields = _kept_entity_fields(documents) if all(originals) else ""
+    return _format(documents, [_Body(document) for document in documents])
+
+
+class _Body:
+    """A document's lines below its header."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self.original = _original_lines(document)
+
+    def as_read(self) -> Iterator[str]:
+        return _with_parse(self._document, self.original, keeps_entities=True)
+
+    def with_chains_of(self, document: Document, ids_used: int) -> list[str]:
+        chainless, word_rows, empty_nodes = self._chainless
+        lines = chainless.copy()
+        for index, value in entity_values(document, ids_used, empty_nodes).items():
+            cells, _, misc = lines[word_rows[index]].rpartition("\t")
+            attributes = _in_order([*_attributes(misc), f"Entity={value}"])
+            lines[word_rows[index]] = f"{cells}\t{'|'.join(attributes)}"
+        return lines
+
+    @cached_property
+    def _chainless(self) -> tuple[list[str], list[int], list[int]]:
+        """The lines without entities, each word's place among them, and the empty nodes."""
+        given = self.original or _bare_lines(self._document)
+        lines = list(_with_parse(self._document, given, keeps_entities=False))
+        word_rows = [row for row, line in enumerate(lines) if line.partition("\t")[0].isdecimal()]
+        return lines, word_rows, _empty_nodes(self.original)
+
+
+def _format(documents: Sequence[Document], bodies: Sequence[_Body]) -> str:
+    kept_fields = _kept_entity_fields(documents) if all(body.original for body in bodies) else ""
     lines: list[str] = []
     ids_used = 0
-    for document, original in zip(documents, originals, strict=True):
-        entities = (
-            None if kept_fields else entity_values(document, ids_used, _empty_nodes(original))
-        )
-        ids_used += max(document.chains or [len(document.mentions)])
+    for document, body in zip(documents, bodies, strict=True):
         lines += _header(document, kept_fields)
-        lines += _body(document, original or _bare_lines(document), entities)
+        lines += body.as_read() if kept_fields else body.with_chains_of(document, ids_used)
+        ids_used += max(document.chains or [len(document.mentions)])
     return "\n".join([*lines, ""])
 
 
@@ -89,8 +127,10 @@ def _kept_entity_fields(documents: Sequence[Document]) -> str:
         for document in documents
     }
     shared = fields.pop() if len(fields) == 1 else ""
+    if not shared or shared.startswith("GRP"):
+        return shared
     # Unlike GRP, an eid must be unique in the file, and the documents may come from several.
-    ids = [_entity_ids(document) for document in documents if not shared.startswith("GRP")]
+    ids = [_entity_ids(document) for document in documents]
     return shared if sum(map(len, ids)) == len(set().union(*ids)) else ""
 
 
@@ -145,24 +185,22 @@ def _bare_row(label: str, form: str, space_after: bool) -> str:
     return "\t".join([label, _one_line(form), *"_______", "_" if space_after else "SpaceAfter=No"])
 
 
-def _body(
-    document: Document, lines: Iterable[str], entities: dict[int, str] | None
-) -> Iterator[str]:
-    """Yield the lines with the document's parse, named entities and, if given, chains."""
+def _with_parse(document: Document, lines: Iterable[str], *, keeps_entities: bool) -> Iterator[str]:
+    """Yield the lines with the document's parse and named entities."""
     index = 0
     for line in lines:
         if line.startswith("#"):
             key = split_comment(line)[0]
             in_header = key.lower().startswith(("newdoc", "global.entity", "meta::"))
-            if not (in_header or (entities is not None and key in _ENTITY_COMMENTS)):
+            if not in_header and (keeps_entities or key not in _ENTITY_COMMENTS):
                 yield line
             continue
         if not line:
             yield line
             continue
         cells = line.split("\t")
-        misc = [] if cells[9] == "_" else cells[9].split("|")
-        if entities is not None:
+        misc = _attributes(cells[9])
+        if not keeps_entities:
             misc = [item for item in misc if _attribute_name(item) not in _ENTITY_ATTRIBUTES]
         if cells[0].isdecimal():
             token = document.tokens[index]
@@ -170,10 +208,17 @@ def _body(
             misc = [attribute for attribute in misc if not attribute.startswith("NER=")]
             misc += [f"NER={token.ner}"] if token.ner else []
             misc += [NEW_LINE] if token.starts_line and NEW_LINE not in misc else []
-            misc += [f"Entity={entities[index]}"] if entities and index in entities else []
-            misc.sort(key=lambda attribute: attribute.partition("=")[0].lower())
+            misc = _in_order(misc)
             index += 1
         yield "\t".join([*cells[:9], "|".join(misc) or "_"])
+
+
+def _attributes(misc: str) -> list[str]:
+    return [] if misc == "_" else misc.split("|")
+
+
+def _in_order(attributes: list[str]) -> list[str]:
+    return sorted(attributes, key=lambda attribute: attribute.partition("=")[0].lower())
 
 
 def _parse_cells(token: Token, offset: int) -> list[str]:

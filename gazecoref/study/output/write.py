@@ -24,7 +24,7 @@ from gazecoref.core.pieces import changed, pieces
 from gazecoref.coref.corpus import annotator_chains, majority_chains
 from gazecoref.io.files import format_stem
 from gazecoref.io.output import write_csv, write_text
-from gazecoref.io.texts.conllu_writer import write_conllu
+from gazecoref.io.texts.conllu_writer import write_chain_versions
 from gazecoref.report.content import ReportContent, ShownWords
 from gazecoref.report.html.page import render_report
 from gazecoref.report.paper_table import paper_latex, table_note, to_latex, to_markdown
@@ -147,9 +147,9 @@ def _write_corpus(
         while stem.casefold() in map(str.casefold, files):
             stem += "_"
         files[stem] = texts
-    for stem, texts in files.items():
-        credited = map(_as_simulated, texts) if source is GazeSource.SIMULATED else texts
-        write_conllu(credited, folder / f"{stem}.conllu")
+    if source is GazeSource.SIMULATED:
+        files = {stem: list(map(_as_simulated, texts)) for stem, texts in files.items()}
+    write_chain_versions({folder / f"{stem}.conllu": texts for stem, texts in files.items()})
 
 
 def _as_simulated(document: Document) -> Document:
