@@ -1,5 +1,6 @@
 """Worker processes that share a job with the process that started them."""
 
+import gc
 import importlib
 import pickle
 import signal
@@ -32,13 +33,7 @@ class Workers:
     def __init__(self, count: int) -> None:
         self._threads = ThreadPoolExecutor(count)
         self._processes = [
-            loky.ProcessPoolExecutor(
-                1,
-                timeout=_IDLE_SECONDS,
-                env=_ONE_THREAD,
-                # Ctrl-C reaches every process, and only this one is to answer it.
-                initializer=partial(signal.signal, signal.SIGINT, signal.SIG_IGN),
-            )
+            loky.ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, env=_ONE_THREAD, initializer=_set_up)
             for _ in range(count)
         ]
         self._idle: LifoQueue[Any] = LifoQueue()
@@ -93,6 +88,11 @@ class Workers:
             return process.submit(_unpacked, packed).result()
         finally:
             self._idle.put(process)
+
+
+def _set_up() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the first process to answer.
+    gc.set_threshold(100_000)  # As the command line does.
 
 
 def _done_here(work: Callable[[], Result]) -> Outcome[Result]:

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from gazecoref._util.parallel import cores
 from gazecoref.cli import options
 from gazecoref.cli.printing import print_result
 
@@ -22,6 +23,8 @@ def command(study: Path, out: Path | None, jobs: int, scheduler: str | None, for
     Example:
       gazecoref profile my-study --out profiles
     """
-    from gazecoref.study.run import profile
+    with cores(jobs, loading="gazecoref.study.run"):
+        from gazecoref.study.run import profile
 
-    print_result(profile(study, out, jobs=jobs, scheduler=scheduler, force=force))
+        result = profile(study, out, jobs=jobs, scheduler=scheduler, force=force)
+    print_result(result)
