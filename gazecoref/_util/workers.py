@@ -21,7 +21,10 @@ Outcome = Future[tuple[Result, list[str]]]  # A result, and the warnings on the 
 # A worker ends after this long without a task, and so also if its parent was killed.
 _IDLE_SECONDS = 60
 _AHEAD = 3  # Tasks that are kept ready for each worker, while this process is busy with its own.
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ENVIRONMENT = {
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # It would take a parser or a long file for a leak.
+}
 
 
 class Workers:
@@ -33,7 +36,9 @@ class Workers:
     def __init__(self, count: int) -> None:
         self._threads = ThreadPoolExecutor(count)
         self._processes = [
-            loky.ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, env=_ONE_THREAD, initializer=_set_up)
+            loky.ProcessPoolExecutor(
+                1, timeout=_IDLE_SECONDS, env=_ENVIRONMENT, initializer=_set_up
+            )
             for _ in range(count)
         ]
         self._idle: LifoQueue[Any] = LifoQueue()
@@ -116,3 +121,4 @@ def _with_warnings(work: Callable[[], Result]) -> tuple[Result, list[str]]:
 
 def _import(module: str) -> None:
     importlib.import_module(module)
+    gc.freeze()  # loky collects garbage every second, and would search the libraries each time.
