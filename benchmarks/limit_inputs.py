@@ -234,7 +234,7 @@ def _fixation_rows(spare_columns: int, per_trial: int) -> tuple[str, str]:
         "word": steps.cumsum(axis=1).clip(1, 200).ravel(),
     }
     for n in range(spare_columns):
-        measure = random.integers(100_000, size=len(text)) / 100
+        measure = random.integers(1_000_000, size=len(text)) / 1000
         table[f"column{n}"] = measure if n % 2 else text + n
     rows = pd.DataFrame(table).to_csv(index=False, header=False)
     return ",".join(table) + "\n", rows

@@ -250,7 +250,7 @@ def test_a_piece_of_a_study_does_not_work_on_the_texts_of_other_pieces():
 
 
 def test_a_texts_pronouns_times_its_candidates_are_counted():
-    words = [Token("Mara", upos="PROPN"), Token("she", upos="PRON"), Token("her", upos="PRON")]
+    words = [Token(form, upos="PRON", deprel="root") for form in ("I", "she", "her")]
     text = Document("d", words, [(0, 0), (1, 1), (2, 2)])
 
     assert_needs(
