@@ -79,13 +79,14 @@ def _own_sums(
     """Sum each participant's metrics over the gold documents in which they answered at all."""
     sums = np.zeros((participants, len(CONLL_METRICS), 4))
     scored = np.zeros(participants, np.int64)
-    for _, own in answers.groupby("document"):
+    first = answers.groupby(["participant", "document", "chain"])["number"].transform("min")
+    numbered = answers[["participant", "document", "number"]].assign(first=first)
+    for _, own in numbered.groupby("document"):
         chains = pairs.documents[own["document"].iloc[0]].chains
         if chains:
             row, who = own["participant"].factorize()
             labels = np.tile(np.arange(len(chains)), (len(who), 1))  # Unanswered: a singleton.
-            first = own.groupby(["participant", "chain"])["number"].transform("min")
-            labels[row, own["number"] - 1] = first - 1
+            labels[row, own["number"].to_numpy() - 1] = own["first"].to_numpy() - 1
             sums[who] += partition_sums(chains, labels)
             scored[who] += 1
     return sums, scored
@@ -195,9 +196,11 @@ def difficulty_table(anaphors: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for column, name in DIFFICULTIES.items():
         known = anaphors.dropna(subset=["mean_regressions", column])
+        texts, controls = known.groupby("document"), _controls(known)
+        ranks = texts[["mean_regressions", column]].rank().to_numpy()
         found = [
-            (_partial_correlation(own, column), len(own))
-            for _, own in known.groupby("document")
+            (_partial_correlation(ranks[own], controls[own]), len(own))
+            for own in texts.indices.values()
             if len(own) >= MIN_ANAPHORS
         ]
         usable = pd.DataFrame(found, columns=["r", "anaphors"], dtype=float).dropna()
@@ -213,8 +216,8 @@ def difficulty_table(anaphors: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["difficulty", *columns])
 
 
-def _partial_correlation(anaphors: pd.DataFrame, difficulty: str) -> float:
-    """Return the rank correlation with regressions that the controls do not explain.
+def _controls(anaphors: pd.DataFrame) -> Floats:
+    """Return what is held fixed, with a row for each anaphor.
 
     Long mentions and first mentions draw more regressions and, for other reasons, other error
     rates. Holding only position fixed finds an effect in simulations that have none.
@@ -223,9 +226,10 @@ def _partial_correlation(anaphors: pd.DataFrame, difficulty: str) -> float:
     is_new = (anaphors["antecedent"] == "none").mask(
         anaphors["antecedent"].isna(), anaphors["new_chain"] > 0.5
     )
-    controls = np.column_stack(
-        [np.ones(len(number)), number, np.log(number), np.log1p(words), is_new]
-    )
-    ranks = anaphors[["mean_regressions", difficulty]].rank().to_numpy()
+    return np.column_stack([np.ones(len(number)), number, np.log(number), np.log1p(words), is_new])
+
+
+def _partial_correlation(ranks: Floats, controls: Floats) -> float:
+    """Return the correlation of two columns that the controls do not explain."""
     residuals = ranks - controls @ np.linalg.lstsq(controls, ranks)[0]
     return _correlation(residuals[:, 0], residuals[:, 1])

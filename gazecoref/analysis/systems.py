@@ -122,9 +122,8 @@ def label_chains(pairs: StudyPairs, antecedents: Integers) -> Integers:
 
 def metric_sums(pairs: StudyPairs, antecedents: Integers) -> Floats:
     """Return the metrics' numerators and denominators [k, documents, 3, 4] for k sets of links."""
-    cuts = pairs.mention_bounds[1:-1]
-    keys, responses = np.split(pairs.chains, cuts), np.split(antecedents, cuts, axis=1)
-    sums = [
-        partition_sums(key, chain_labels(links)) for key, links in zip(keys, responses, strict=True)
-    ]
-    return np.stack(sums, axis=1)
+    cuts, before = pairs.mention_bounds[1:-1], pairs.mention_bounds[pairs.mention_document]
+    # With mentions numbered through the study, one search finds all documents' chains.
+    labels = chain_labels(np.where(antecedents > 0, antecedents + before, 0)) - before
+    keys, responses = np.split(pairs.chains, cuts), np.split(labels, cuts, axis=1)
+    return np.stack(list(map(partition_sums, keys, responses)), axis=1)

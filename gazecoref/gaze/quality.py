@@ -214,7 +214,7 @@ def is_unfinished(paths: Scanpaths) -> NDArray[np.bool_]:
     seen = fixations["word"].where(fixations["flag"].isin(["", *UNTIMED_FLAGS]), 0)
     furthest = np.zeros(len(trials), np.int32)
     np.maximum.at(furthest, paths.rows_of(fixations), seen.to_numpy(np.int32))
-    last = trials["layout"].map({key: len(own.words) for key, own in paths.layouts.items()})
+    last = trials["layout"].map({key: len(own.boxes) for key, own in paths.layouts.items()})
     if len(paths.labels):
         last = last.fillna(trials["document"].map(paths.labels.groupby("document")["word"].max()))
     return (last.astype(float) - furthest > _UNFIXATED_END).to_numpy()
