@@ -396,7 +396,7 @@ def _annotation_study(folder: Path, mentions: int, copies: int, *, is_refused: b
         return write_long_study(folder, mentions * TOKENS_PER_MENTION, copies) / "study.toml"
     text = long_text(mentions * TOKENS_PER_MENTION)
     write_conllu([replace(text, name=f"long{n}") for n in range(copies)], folder / "long.conllu")
-    rows = "".join(f"p1,long{n},200,{word}\n" for n in range(copies) for word in (1, 3, 2))
+    rows = "".join(f"p1,long{n},200,{word}\n" for n in range(copies) for word in range(1, 99))
     table = _write_table(folder, "participant,document,duration,word\n", rows, 1)
     (folder / "study.toml").write_text('texts = "long.conllu"\n' + READING_STUDY.format(table.name))
     return table

@@ -7,6 +7,7 @@ It needs Linux and 10 GB of disk. `--share` tries that share of each limit, to s
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -40,6 +41,7 @@ from gazecoref.study.config.file import MAX_STUDY_BYTES
 CAP_MEGABYTES = 8 << 10
 CAP_SECONDS = 600
 UNDER, OVER = 0.98, 1.02
+REFUSAL = re.compile("Error: .*(limit|has over|is longer than|unpacks to over)")
 
 COMMANDS = {
     "inspect": "inspect {file}",
@@ -165,7 +167,7 @@ def row(name: str, share: float) -> list[str]:
     if share == UNDER:
         [used] = outcomes(case, round(case.limit * OVER), case.commands[:1])
         refusal = f"{used.cpu_seconds:.1f} s, {used.peak_megabytes:,} MB"
-        if not used.error.startswith("Error:"):
+        if not REFUSAL.match(used.error):
             refusal += f" NOT REFUSED {used.error}"
     return [f"`{name}`", f"{size:,} {case.unit}", "; ".join(served), refusal]
 
