@@ -14,7 +14,7 @@ from gazecoref.core.document import Document, refuse_repeated_names
 from gazecoref.core.pairs import MAX_PAIRS, pair_at, pair_count, pair_index, reach
 from gazecoref.errors import InputError
 
-MAX_NEAR_PAIRS = 5_000_000  # The benchmark holds dozens of arrays of this length.
+MAX_NEAR_PAIRS = 2_500_000  # The benchmark holds dozens of arrays of this length.
 
 
 class StudyPairs:
