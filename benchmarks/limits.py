@@ -139,8 +139,8 @@ def run_capped(command: str, file: Path) -> Outcome:
                 break
             time.sleep(0.05)
         errors.seek(0)
-        error = ["no message", *errors.read().splitlines()][-1] if status else ""
-    return Outcome(used.ru_utime + used.ru_stime, used.ru_maxrss >> 10, error)
+        error = " ".join(errors.read().split()) or "no message"
+    return Outcome(used.ru_utime + used.ru_stime, used.ru_maxrss >> 10, error if status else "")
 
 
 def outcomes(case: Case, size: int, commands: tuple[str, ...]) -> list[Outcome]:
@@ -167,7 +167,7 @@ def row(name: str, share: float) -> list[str]:
     if share == UNDER:
         [used] = outcomes(case, round(case.limit * OVER), case.commands[:1])
         refusal = f"{used.cpu_seconds:.1f} s, {used.peak_megabytes:,} MB"
-        if not REFUSAL.match(used.error):
+        if not REFUSAL.search(used.error):
             refusal += f" NOT REFUSED {used.error}"
     return [f"`{name}`", f"{size:,} {case.unit}", "; ".join(served), refusal]
 
