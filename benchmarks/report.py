@@ -65,7 +65,7 @@ if __name__ == "__main__":
         demo = content_of(write_demo(folder / "demo", samples=False), folder / "results")
         studies = {
             "Demo": demo,
-            "Provo": content_of(SHARED / "studies" / "provo", folder / "results"),
+            "Provo": content_of(SHARED / "studies" / "provo", folder / "provo"),
             f"Demo's tables, repeated for {6 * COPIES:,} participants": multiplied(demo, COPIES),
         }
         print_rows(

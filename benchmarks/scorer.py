@@ -9,6 +9,7 @@ import sys
 import tempfile
 import warnings
 from collections import defaultdict
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
@@ -63,7 +64,7 @@ def main() -> None:
     draw = random.Random(0)
     # A copy of the tokens, so that the check of the words is timed too.
     responses = [
-        replace(key, tokens=(*key.tokens[:1], *key.tokens[1:])).with_chains(
+        replace(key, tokens=deepcopy(key.tokens)).with_chains(
             [c if draw.random() < 0.8 else draw.randrange(60) for c in key.chains]
         )
         for key in keys
