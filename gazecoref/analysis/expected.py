@@ -29,7 +29,6 @@ PAIRS_PER_GROUP = 12
 ROUNDS = 30
 REFIT_ROUNDS = 4  # Enough from a start that was fitted to most of the same looks.
 _BLOCK_ANAPHORS = 256
-_LANES = 4
 _CONTENT_TAGS = ("NOUN", "PROPN", "PRON", "ADJ", "NUM", "VERB")
 
 Margins = NDArray[np.uint8]  # [margins, pairs]: the group that each pair is in.
@@ -294,16 +293,13 @@ def _match(
     values: Floats, earlier: np.ndarray, factors: Floats, groups: np.ndarray, totals: Floats
 ) -> Floats:
     """Scale by the factors of the `earlier` groups. Return those that then match the totals."""
-    # Neighbours are often in one group. With sums of their own, neither waits for the other.
-    lanes = np.zeros((_LANES, len(totals)))
+    sums = np.zeros(len(totals))
     for pair in range(len(values)):
         value = values[pair] * factors[earlier[pair]]
         values[pair] = value
-        lanes[pair & (_LANES - 1), groups[pair]] += value
-    sums = lanes[0]
+        sums[groups[pair]] += value
     for group in range(len(totals)):
-        total = lanes[:, group].sum()
-        sums[group] = totals[group] / total if total > 0 else 0.0
+        sums[group] = totals[group] / sums[group] if sums[group] > 0 else 0.0
     return sums
 
 
