@@ -21,6 +21,7 @@ from gazecoref.io.output import atomic_path
 FORMAT_VERSION = 1
 _FOOTER_KEY = b"gazecoref.recording"
 MAX_VALUES = 1 << 30
+_NUMBER_TYPES = {np.dtype(code).name for code in np.typecodes["AllInteger"] + "fd"}
 
 
 def write_parquet(recording: Recording, folder: StrPath) -> None:
@@ -94,7 +95,7 @@ def read_parquet(path: StrPath, *, samples: bool = True) -> Recording:
                 types = footer["tables"][name]["columns"]
                 if name == "samples" and not samples:
                     tables[name] = pd.DataFrame({"time": pd.Series(dtype=types["time"])})
-                elif name == "samples":
+                elif name == "samples" and _NUMBER_TYPES.issuperset(types.values()):
                     tables[name] = _read_samples(opened, types)
                 else:
                     table = opened.read(list(types), use_threads=False)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
@@ -117,3 +119,15 @@ def test_changed_byte_in_the_data_is_noticed(stored):
 
     with pytest.raises(InputError, match="is damaged"):
         read(stored)
+
+
+@pytest.mark.parametrize(
+    ("value", "kind"), [("reading", "str"), ("reading", "category"), (None, "Int64")]
+)
+def test_an_added_column_of_samples_comes_back_whole(tmp_path, value, kind):
+    recording = read(EDF)
+    samples = recording.samples.assign(phase=value).astype({"phase": kind})
+
+    parquet.write_parquet(replace(recording, samples=samples), tmp_path / "a")
+
+    pd.testing.assert_frame_equal(read(tmp_path / "a").samples, samples)
