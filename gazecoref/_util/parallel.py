@@ -1,6 +1,5 @@
 """Runs independent tasks here, on several cores or on a Dask cluster, and shows progress."""
 
-import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -85,13 +84,13 @@ def cores(jobs: int, *, loading: str | None = None) -> Iterator[None]:
 
     A block within another shares its workers. The first imports the module `loading` at once.
     """
-    if jobs < 0:
-        jobs += (os.cpu_count() or 1) + 1
+    if jobs != 1:
+        from gazecoref._util.workers import Workers, usable_cores
+
+        jobs = usable_cores(jobs)
     with ExitStack() as stack:
         workers = _workers.get() if jobs > 1 else None
         if jobs > 1 and workers is None:
-            from gazecoref._util.workers import Workers
-
             workers = stack.enter_context(closing(Workers(jobs - 1)))
             if loading:
                 workers.load(loading)

@@ -2,13 +2,18 @@
 
 import gc
 import importlib
+import multiprocessing
+import os
 import pickle
 import signal
+import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
+from multiprocessing import resource_tracker
 from queue import LifoQueue
+from threading import Thread
 from typing import Any, TypeVar
 
 import loky
@@ -18,13 +23,22 @@ from gazecoref.errors import held_warnings, warn
 Result = TypeVar("Result")
 Outcome = Future[tuple[Result, list[str]]]  # A result, and the warnings on the way.
 
-# A worker ends after this long without a task, and so also if its parent was killed.
-_IDLE_SECONDS = 60
+_MOST_CORES = 64  # Each worker takes eight of the 1,024 files that a process may usually open.
+_IDLE_SECONDS = 60  # A worker ends after this long without a task.
+_CLEARING_SECONDS = 1  # What a task is given after Ctrl-C, to remove its half-written files.
 _AHEAD = 3  # Tasks that are kept ready for each worker, while this process is busy with its own.
 _ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # It would take a parser or a long file for a leak.
+    "PYTHONSAFEPATH": "1",  # Or a user's `random.py` in the working folder would be imported.
 }
+
+
+def usable_cores(jobs: int) -> int:
+    """Return how many cores to use; -1 means all that this process is allowed."""
+    if multiprocessing.current_process().daemon:  # As in a user's pool. It may start no process.
+        return 1
+    return min(jobs + loky.cpu_count() + 1 if jobs < 0 else jobs, _MOST_CORES)
 
 
 class Workers:
@@ -34,7 +48,8 @@ class Workers:
     """
 
     def __init__(self, count: int) -> None:
-        self._threads = ThreadPoolExecutor(count)
+        self._threads = ThreadPoolExecutor(count, initializer=_hold_back_ctrl_c)
+        self._is_interruptible = signal.getsignal(signal.SIGINT) is signal.default_int_handler
         self._processes = [
             loky.ProcessPoolExecutor(
                 1, timeout=_IDLE_SECONDS, env=_ENVIRONMENT, initializer=_set_up
@@ -73,9 +88,13 @@ class Workers:
                 for message in messages:
                     warn(message)
                 yield result
+        except KeyboardInterrupt:
+            wait(_running(begun.values()), _CLEARING_SECONDS)
+            self.close()
+            raise
         finally:
             # What they write must be there before the caller clears up after an error.
-            wait([outcome for outcome in begun.values() if not outcome.cancel()])
+            wait(_running(begun.values()))
 
     def close(self) -> None:
         """End the processes at once: Python's orderly exit would take them a fifth of a second."""
@@ -90,14 +109,36 @@ class Workers:
     def _in_process(self, packed: bytes) -> Any:
         process = self._idle.get()
         try:
-            return process.submit(_unpacked, packed).result()
+            return process.submit(_unpacked, packed, self._is_interruptible).result()
         finally:
             self._idle.put(process)
 
 
+def _running(outcomes: Iterable[Outcome[Result]]) -> list[Outcome[Result]]:
+    """Take back the tasks that have not begun, and return the others."""
+    return [outcome for outcome in outcomes if not outcome.cancel()]
+
+
+def _hold_back_ctrl_c() -> None:
+    """A process inherits this from its thread, and so prints no traceback while it starts."""
+    if hasattr(signal, "pthread_sigmask"):
+        resource_tracker.ensure_running()  # Starting it later would lift the block.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+
+
 def _set_up() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the first process to answer.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Between tasks there is nothing to interrupt.
+    if hasattr(signal, "pthread_sigmask"):
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+    Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
     gc.set_threshold(100_000)  # As the command line does.
+
+
+def _end_with(parent: int) -> None:
+    """A parent that is killed cannot end its workers."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
 
 
 def _done_here(work: Callable[[], Result]) -> Outcome[Result]:
@@ -110,8 +151,13 @@ def _done_here(work: Callable[[], Result]) -> Outcome[Result]:
     return outcome
 
 
-def _unpacked(packed: bytes) -> Any:
-    return _with_warnings(pickle.loads(packed))
+def _unpacked(packed: bytes, is_interruptible: bool) -> Any:
+    try:
+        if is_interruptible:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+        return _with_warnings(pickle.loads(packed))
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _with_warnings(work: Callable[[], Result]) -> tuple[Result, list[str]]:
