@@ -1,6 +1,7 @@
 """What the benchmarks share: clocks, the data folder and the table that they print."""
 
 import compileall
+import gc
 import subprocess
 import sys
 import time
@@ -29,10 +30,12 @@ class Usage(NamedTuple):
 def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
     """Return the least CPU time of several calls."""
     times = []
+    gc.freeze()  # Or a call would pay for searching the benchmark's own data for garbage.
     for _ in range(repeats):
         start = time.process_time()
         work()
         times.append(time.process_time() - start)
+    gc.unfreeze()
     return min(times)
 
 
