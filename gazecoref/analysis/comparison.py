@@ -10,7 +10,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from gazecoref._util.arrays import Flags, Floats, Integers
-from gazecoref._util.parallel import at_once
+from gazecoref._util.parallel import at_once, working
 from gazecoref.analysis import pruners
 from gazecoref.analysis.annotators import answer_scores
 from gazecoref.analysis.curve import curve_table
@@ -91,6 +91,7 @@ class Benchmark(Mapping[str, pd.DataFrame]):
         return "\n".join([f"Benchmark({', '.join(self)})", *self.findings])
 
 
+@working("Benchmarking")
 def benchmark(
     texts: Sequence[Document],
     looks: Looks,
@@ -150,6 +151,7 @@ def benchmark(
     return Benchmark(tables, looks.source, looks.task)
 
 
+@working("Testing the looks")
 def verdict(texts: Sequence[Document], looks: Looks, *, seed: int = 0) -> pd.DataFrame:
     """Test whether the looks carry coreference, without scoring any model.
 

@@ -26,3 +26,15 @@ def test_a_bar_is_there_before_the_first_file_is_opened(job, tmp_path, monkeypat
         getattr(gazecoref, job)("missing", *FURTHER_ARGUMENTS[job])
 
     assert "0:00:00" in screen.getvalue()
+
+
+def test_the_benchmark_shows_a_bar_outside_a_study_too(monkeypatch):
+    screen = io.StringIO()
+    screen.isatty = lambda: True
+    monkeypatch.setattr(sys, "stderr", screen)
+    monkeypatch.setenv("TERM", "xterm")
+
+    with pytest.raises(gazecoref.InputError, match="no models"):
+        gazecoref.analysis.benchmark([], None, [])
+
+    assert "Benchmarking" in screen.getvalue()
