@@ -109,9 +109,18 @@ class Workers:
     def _in_process(self, packed: bytes) -> Any:
         process = self._idle.get()
         try:
-            return process.submit(_unpacked, packed, self._is_interruptible).result()
+            task = process.submit(_unpacked, packed, self._is_interruptible)
+            while not wait([task], timeout=1).done:
+                _notice_death(process)
+            return task.result()
         finally:
             self._idle.put(process)
+
+
+def _notice_death(executor: Any) -> None:
+    """If a worker is killed while it sends a result, loky would wait for the rest for ever."""
+    if any(process.exitcode for process in list(executor._processes.values())):
+        executor._result_queue._writer.close()
 
 
 def _running(outcomes: Iterable[Outcome[Result]]) -> list[Outcome[Result]]:

@@ -88,6 +88,36 @@ def test_a_killed_worker_is_an_error_and_no_endless_wait(tmp_path):
         at_once(partial(die, tmp_path / "a"), lambda: wait_for(tmp_path / "a"))
 
 
+KILLED_WHILE_SENDING = """
+import os, sys, threading, time
+def work():
+    main = threading.main_thread().ident
+    def kill():
+        while sys._current_frames()[main].f_code.co_name != "_send":
+            time.sleep(0.001)
+        time.sleep(0.005)
+        os.kill(os.getpid(), 9)
+    threading.Thread(target=kill, daemon=True).start()
+    return bytes(200 << 20)
+"""
+
+
+def test_a_worker_killed_while_it_sends_its_result_is_an_error(tmp_path):
+    (tmp_path / "task.py").write_text(KILLED_WHILE_SENDING)
+    (tmp_path / "script.py").write_text(
+        "import task, time\n"
+        "from gazecoref._util.parallel import at_once, cores\n"
+        "with cores(2):\n"
+        "    at_once(task.work, lambda: time.sleep(0.3))\n"
+    )
+
+    done = subprocess.run(
+        [sys.executable, tmp_path / "script.py"], capture_output=True, text=True, timeout=60
+    )
+
+    assert "BrokenProcessPool" in done.stderr.splitlines()[-1]
+
+
 def test_a_script_needs_no_main_guard(tmp_path):
     (tmp_path / "script.py").write_text(
         "import os, time\n"
