@@ -10,7 +10,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import count, cycle, islice
-from math import isqrt
+from math import ceil, isqrt
 from pathlib import Path
 
 import numpy as np
@@ -408,7 +408,7 @@ def long_study(folder: Path, pairs: int) -> Path:
 
 def study_of_texts(folder: Path, pairs: int) -> Path:
     """Texts of 500 mentions, whose pairs are all examined."""
-    texts = round(pairs / pair_count(500))
+    texts = ceil(pairs / pair_count(500))
     return _annotation_study(folder, 500, texts, is_refused=pairs > MAX_NEAR_PAIRS)
 
 
