@@ -131,7 +131,8 @@ class Recording:
     def sample_rate(self) -> float:
         """The usual rate in Hz by the samples' times, or NaN. `blocks` has the stated rates."""
         steps = np.diff(self.samples["time"].to_numpy())
-        return 1000 / float(np.median(steps[steps > 0])) if (steps > 0).any() else np.nan
+        steps = steps[steps > 0]
+        return 1000 / float(np.median(steps, overwrite_input=True)) if len(steps) else np.nan
 
     def recorded(self, eye: str) -> NDArray[np.bool_]:
         """Tell for each sample whether its block tracked an eye, even if that eye was lost."""
