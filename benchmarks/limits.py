@@ -91,9 +91,7 @@ CASES = {
     "text-bytes": Case(files.MAX_TEXT_BYTES, "bytes", inputs.padded_text, TEXT[:2]),
     "tiny-documents": Case(MAX_IN_A_FILE["documents"], "documents", inputs.tiny_documents, TEXT),
     "plain-novel": Case(MAX_TOKENS, "tokens", inputs.plain_novel, ("prepare",)),
-    "one-sentence": Case(
-        MAX_TOKENS, "tokens", inputs.one_sentence, ("score", "resolve", "prepare")
-    ),
+    "one-sentence": Case(MAX_TOKENS, "tokens", inputs.one_sentence, TEXT),
     "pronouns": Case(MAX_CANDIDATE_PAIRS, "pairs", inputs.text_of_pronouns, ("pronouns",)),
     "mentions": Case(MAX_MENTIONS, "mentions", inputs.dense_text, TEXT),
     "one-chain": Case(MAX_MENTIONS, "mentions", inputs.one_chain, TEXT),
