@@ -8,13 +8,13 @@ import pickle
 import signal
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 from multiprocessing import resource_tracker
 from queue import LifoQueue
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import loky
 
@@ -66,35 +66,20 @@ class Workers:
 
     def results(self, works: Sequence[Callable[[], Result]]) -> Iterator[Result]:
         """Yield each work's result in order, after its warnings. The last is never sent away."""
-        waiting = deque(enumerate(works))
-        begun: dict[int, Outcome[Result]] = {}
-        sent: list[int] = []
+        tasks = _Tasks(works, self._send, ahead=_AHEAD * len(self._processes))
         try:
             for place in range(len(works)):
-                while not (place in begun and begun[place].done()):
-                    sent = [other for other in sent if other >= place and not begun[other].done()]
-                    while len(waiting) > 1 and len(sent) < _AHEAD * len(self._processes):
-                        other, work = waiting.popleft()
-                        begun[other] = self._send(work)
-                        sent.append(other)
-                    if waiting:
-                        other, work = waiting.popleft()
-                        begun[other] = _done_here(work)
-                    elif sent and begun[sent[-1]].cancel():
-                        begun[sent[-1]] = _done_here(works[sent[-1]])
-                    else:
-                        break
-                result, messages = begun.pop(place).result()
+                result, messages = tasks.finish(place)
                 for message in messages:
                     warn(message)
                 yield result
         except KeyboardInterrupt:
-            wait(_running(begun.values()), _CLEARING_SECONDS)
+            wait(tasks.abandon(), _CLEARING_SECONDS)
             self.close()
             raise
         finally:
             # What they write must be there before the caller clears up after an error.
-            wait(_running(begun.values()))
+            wait(tasks.abandon())
 
     def close(self) -> None:
         """End the processes at once: Python's orderly exit would take them a fifth of a second."""
@@ -117,15 +102,52 @@ class Workers:
             self._idle.put(process)
 
 
+class _Tasks(Generic[Result]):
+    """Works by their place in the order: those that wait, and those that were sent or done."""
+
+    def __init__(
+        self,
+        works: Sequence[Callable[[], Result]],
+        send: Callable[[Callable[[], Result]], Outcome[Result]],
+        ahead: int,
+    ) -> None:
+        self._works, self._send, self._ahead = works, send, ahead
+        self._waiting = deque(range(len(works)))
+        self._outcomes: dict[int, Outcome[Result]] = {}
+        self._sent: dict[int, Outcome[Result]] = {}
+
+    def finish(self, place: int) -> tuple[Result, list[str]]:
+        """Return one task's outcome, and work on others until it is there."""
+        while not (place in self._outcomes and self._outcomes[place].done()):
+            self._supply_workers()
+            own = self._waiting.popleft() if self._waiting else self._take_back()
+            if own is None:
+                break
+            self._outcomes[own] = _done_here(self._works[own])
+        outcome = self._outcomes[place].result()
+        del self._outcomes[place]
+        return outcome
+
+    def abandon(self) -> list[Outcome[Result]]:
+        """Take back the tasks that have not begun, and return the others."""
+        return [outcome for outcome in self._outcomes.values() if not outcome.cancel()]
+
+    def _supply_workers(self) -> None:
+        self._sent = {place: outcome for place, outcome in self._sent.items() if not outcome.done()}
+        while len(self._waiting) > 1 and len(self._sent) < self._ahead:
+            place = self._waiting.popleft()
+            self._outcomes[place] = self._sent[place] = self._send(self._works[place])
+
+    def _take_back(self) -> int | None:
+        """Return the last task that was sent, unless a worker has begun it."""
+        last = max(self._sent, default=None)
+        return last if last is not None and self._sent[last].cancel() else None
+
+
 def _notice_death(executor: Any) -> None:
     """If a worker is killed while it sends a result, loky would wait for the rest for ever."""
     if any(process.exitcode for process in list(executor._processes.values())):
         executor._result_queue._writer.close()
-
-
-def _running(outcomes: Iterable[Outcome[Result]]) -> list[Outcome[Result]]:
-    """Take back the tasks that have not begun, and return the others."""
-    return [outcome for outcome in outcomes if not outcome.cancel()]
 
 
 def _hold_back_ctrl_c() -> None:
