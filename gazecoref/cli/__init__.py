@@ -4,6 +4,7 @@ import atexit
 import gc
 import importlib
 import io
+import os
 import pkgutil
 import sys
 import warnings
@@ -85,6 +86,9 @@ def main() -> None:
     atexit.register(gc.freeze)
     # So would its many searches while libraries load and files are read.
     gc.set_threshold(100_000)
+    if click.get_current_context().invoked_subcommand in ("run", "profile"):
+        # A study's matrices are small, and idle threads would spin on the cores of `--jobs`.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 for _module in pkgutil.iter_modules(commands.__path__):
