@@ -62,7 +62,7 @@ def beside_mne(study: Path, title: str) -> None:
 
 
 def write_other_study(folder: Path) -> Path:
-    """Other people's texts, and annotators who type ids: nothing was made faster on this one."""
+    """Other people's texts, and annotators who type ids."""
     settings = SimulationSettings(hit_rate=0.2)
     texts = excerpts("test")[:PAPER_TEXTS]
     write_simulated_study(folder, texts, PAPER_PARTICIPANTS, settings, 3, samples=True)
