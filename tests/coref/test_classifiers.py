@@ -1,11 +1,16 @@
 """Each classifier is really trained by its library, and our arrays must predict the same."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import sparse
 from scipy.special import logsumexp
+from sklearn.metrics.pairwise import rbf_kernel
 
+from gazecoref.collect.demo import demo_documents
 from gazecoref.coref.resolvers.classifiers import CLASSIFIERS
+from gazecoref.models import load_resolver
 from gazecoref.stats import ranking
 
 RANDOM = np.random.default_rng(0)
@@ -39,6 +44,28 @@ def test_arrays_predict_what_the_library_predicts(name, first_label):
 
     assert scores == pytest.approx(library_scores(name, fitted, FEATURES[400:]), abs=2e-4)
     assert scores[LABELS[400:]].mean() > scores[~LABELS[400:]].mean()
+
+
+def exact_scores(name, arrays, features):
+    arrays = {key: array.astype(float) for key, array in arrays.items()}
+    if name == "svm-rbf":
+        features = rbf_kernel(features, arrays["vectors"], gamma=float(arrays["gamma"]))
+    if name == "mlp":
+        features = np.maximum(features @ arrays["hidden"] + arrays["hidden_bias"], 0)
+    return features @ arrays["weights"] + arrays["bias"]
+
+
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_rounding_does_not_decide_a_pair_at_the_threshold(name):
+    model, text = load_resolver(name), demo_documents()[0]
+    features = model.features(text)
+    (pairs,) = features.blocks()
+    indicators = model.encoder.indicators(model.encoder.label_codes(features.attributes), pairs)
+    exact = exact_scores(name, model.arrays, model.encoder.matrix(indicators).astype(float))
+
+    for threshold in [*exact[:5] - 1e-9, *exact[:5] + 1e-9]:
+        scores = replace(model, threshold=float(threshold)).score_features(features)
+        assert np.array_equal(scores > 0, exact > threshold)
 
 
 def test_the_rankers_gradient_is_that_of_the_softmax_margin_loss():

@@ -42,8 +42,8 @@ class Classifier(ABC):
     def export(self, fitted: Any, features: Matrix) -> Arrays:
         """Return the arrays of a library's model that was fitted to `features`."""
 
-    def decision_function(self, features: Matrix) -> NDArray[np.floating]:
-        """Return a score per pair; by default, a linear one."""
+    def decision_function(self, features: NDArray[np.floating]) -> NDArray[np.floating]:
+        """Return a score per pair, in the precision of `features`; by default, a linear one."""
         return features @ self.arrays_["weights"] + self.arrays_["bias"]
 
 
@@ -95,12 +95,13 @@ class RbfSvm(Classifier):
         merged = np.bincount(which.ravel(), coefficients)
         return {**_linear(merged, bias), "vectors": distinct, "gamma": np.array(self.gamma)}
 
-    def decision_function(self, features: Matrix) -> NDArray[np.floating]:
+    def decision_function(self, features: NDArray[np.floating]) -> NDArray[np.floating]:
         # exp(-g|x - v|²) = exp(-g|x|²) exp(2g x·v) exp(-g|v|²), and |x|² is the sum of 0s and 1s.
         gamma, vectors = float(self.arrays_["gamma"]), self.arrays_["vectors"]
-        weights = (self.arrays_["weights"] * np.exp(-gamma * vectors.sum(axis=1))).astype("f4")
-        scaled = np.ascontiguousarray(vectors.T, np.float32) * np.float32(2 * gamma)
-        sums = np.empty(len(features), np.float32)
+        precision = np.promote_types(features.dtype, np.float32)
+        weights = (self.arrays_["weights"] * np.exp(-gamma * vectors.sum(axis=1))).astype(precision)
+        scaled = np.ascontiguousarray(vectors.T, precision) * (2 * gamma)
+        sums = np.empty(len(features), precision)
         for start in range(0, len(features), _KERNEL_ROWS):
             rows = features[start : start + _KERNEL_ROWS]
             used = rows.any(axis=0)
@@ -162,7 +163,7 @@ class Network(Classifier):
         hidden, hidden_bias, weights, bias = fitted.get_weights()
         return {"hidden": hidden, "hidden_bias": hidden_bias, **_linear(weights[:, 0], bias[0])}
 
-    def decision_function(self, features: Matrix) -> NDArray[np.floating]:
+    def decision_function(self, features: NDArray[np.floating]) -> NDArray[np.floating]:
         hidden = features @ self.arrays_["hidden"]
         hidden += self.arrays_["hidden_bias"]
         return super().decision_function(np.maximum(hidden, 0, out=hidden))

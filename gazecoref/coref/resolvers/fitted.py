@@ -17,8 +17,10 @@ from gazecoref.coref.features.pair import DocumentFeatures, PairFeatures, PairTa
 from gazecoref.coref.linking import Linking, link
 from gazecoref.coref.mentions.lexicon import Lexicon
 from gazecoref.coref.resolvers.base import NamedModel
+from gazecoref.coref.resolvers.classifiers import Classifier
 
 _MATRIX_ROWS = 2048
+_CLOSE_CALL = 1e-3  # Several times the error of a classifier's score in single precision.
 
 Codes = Mapping[str, NDArray[np.int32]]
 
@@ -124,6 +126,12 @@ class EstimatorResolver(TemplateResolver):
             yield self.encoder.matrix(indicators[:, start : start + _MATRIX_ROWS])
 
     def _decide(self, matrix: NDArray[np.float32]) -> NDArray[np.floating]:
+        if isinstance(self.estimator, Classifier):
+            scores = self.estimator.decision_function(matrix).astype(np.float64)
+            # Processors round differently, and that must not decide whether a pair corefers.
+            if (is_close := np.abs(scores - self.threshold) < _CLOSE_CALL).any():
+                scores[is_close] = self.estimator.decision_function(matrix[is_close].astype(float))
+            return scores
         if hasattr(self.estimator, "decision_function"):
             return self.estimator.decision_function(matrix)
         if hasattr(self.estimator, "predict_proba"):
