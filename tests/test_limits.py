@@ -50,7 +50,7 @@ def just_past(limit, path):
 
 def oversized(folder):
     (bomb := folder / "bomb.asc.gz").write_bytes(gzip.compress(b"\n" * (1 << 24)) * 250)
-    yield "inspect", bomb, "64 MB"
+    yield "inspect", bomb, "over 200 times its size"
 
     (line := folder / "line.asc").write_bytes(b"MSG 1 a\nMSG 2 " + b"w" * (1 << 24) + b"\n")
     yield "inspect", line, "line 2: is longer than 1 MB"
@@ -247,6 +247,28 @@ def test_a_piece_of_a_study_does_not_work_on_the_texts_of_other_pieces():
 
     assert [call.args[0].name for call in listing.call_args_list] == ["b"]
     assert words["fixation_count"].tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "cause"),
+    [
+        # 1,002 mentions: the first 151 have 0 to 150 candidates, and the other 851 have 150 each.
+        ("MAX_NEAR_PAIRS", 150 * 151 // 2 + 851 * 150, "138,975 mention pairs to examine"),
+        ("MAX_PAIRS", 1002 * 1001 // 2, "501,501 mention pairs,"),
+    ],
+)
+def test_check_finds_too_many_pairs(tmp_path, limit, value, cause):
+    text = "".join(f"1\tw\t_\tNOUN\t_\t_\t0\troot\t_\tEntity=(e{n})\n\n" for n in range(1002))
+    table = "participant,document,duration,word\np1,d1,200,2\np1,d1,200,1\n"
+    files = {"texts/d1.conllu": text, "recordings/p1.asc": None, "recordings/p1.csv": table}
+    study = write_study(tmp_path, files, 'task = "reading"')
+
+    def errors(allowed):
+        with patch(f"gazecoref.analysis.study_pairs.{limit}", allowed):
+            return gazecoref.check(study)["faults"].query("level == 'error'")["message"].tolist()
+
+    assert errors(value) == []
+    assert [cause in error for error in errors(value - 1)] == [True]
 
 
 def test_a_texts_pronouns_times_its_candidates_are_counted():

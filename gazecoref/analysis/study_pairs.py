@@ -17,6 +17,22 @@ from gazecoref.errors import InputError
 MAX_NEAR_PAIRS = 2_500_000  # The benchmark holds dozens of arrays of this length.
 
 
+def refuse_too_many_pairs(documents: Sequence[Document]) -> None:
+    """Refuse texts whose pairs are past a limit, before any is listed."""
+    sizes = [len(document.mentions) for document in documents]
+    near = sum(pair_count(size) - pair_count(size - reach(size)) for size in sizes)
+    for pairs, limit, what in [
+        (sum(map(pair_count, sizes)), MAX_PAIRS, "mention pairs"),
+        (near, MAX_NEAR_PAIRS, "mention pairs to examine"),
+    ]:
+        if pairs > limit:
+            longest = documents[int(np.argmax(sizes))].name
+            raise InputError(
+                f"The texts have {pairs:,} {what}, and the limit is {limit:,}. Split the "
+                f"longest, {longest!r}, into shorter documents, or the study into several."
+            )
+
+
 class StudyPairs:
     """Lays out each document's pairs in pair order, one document after the other.
 
@@ -31,9 +47,9 @@ class StudyPairs:
         self.documents = list(documents)
         self.names = pd.Index([document.name for document in documents], dtype="str")
         refuse_repeated_names(list(self.names))
+        refuse_too_many_pairs(documents)
         self.sizes = np.array([len(document.mentions) for document in documents], np.int64)
         self.place_bounds = np.cumsum([0, *map(pair_count, self.sizes)])
-        self._refuse_over(MAX_PAIRS, self.place_bounds[-1], "mention pairs")
         self.mention_bounds = np.cumsum([0, *self.sizes])
         self.mention_document = np.repeat(np.arange(len(documents)), self.sizes)
         keys = np.arange(self.mention_bounds[-1])
@@ -41,7 +57,6 @@ class StudyPairs:
         self.mention_number = earlier + 1
         self._reach = np.array([reach(size) for size in self.sizes], np.int64)
         near = np.minimum(earlier, self._reach[self.mention_document])
-        self._refuse_over(MAX_NEAR_PAIRS, near.sum(), "mention pairs to examine")
 
         self.anaphor_key = np.repeat(keys, near)
         self.distance = np.repeat(np.cumsum(near), near) - np.arange(near.sum())
@@ -58,14 +73,6 @@ class StudyPairs:
         # Per anaphor, which is every mention but a document's first.
         self.candidates = np.bincount(self.anaphor_key, minlength=len(keys))[earlier > 0]
         self.starts = run_starts(self.candidates)
-
-    def _refuse_over(self, limit: int, pairs: int, what: str) -> None:
-        if pairs > limit:
-            longest = self.names[int(self.sizes.argmax())]
-            raise InputError(
-                f"The texts have {pairs:,} {what}, and the limit is {limit:,}. "
-                f"Split the longest, {longest!r}, into shorter documents."
-            )
 
     def _add(self, places: Integers) -> None:
         document = np.searchsorted(self.place_bounds, places, side="right") - 1

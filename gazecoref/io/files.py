@@ -221,7 +221,10 @@ def _unpacked(file: Path, raw: BinaryIO, losses: list[str] | None) -> Iterator[b
                 held.append(chunk)
                 if (size := size + len(chunk)) > _ALWAYS_UNPACKED_BYTES:
                     if size > raw.tell() * MAX_PACKING_RATIO:
-                        raise _too_large(file, _ALWAYS_UNPACKED_BYTES)
+                        raise InputError(
+                            f"{file}: unpacks to over {MAX_PACKING_RATIO} times its size, which "
+                            "is the limit. Check that it is the right file, and unpack it yourself."
+                        )
                     while held:
                         yield held.popleft()
         except EOFError:
@@ -241,7 +244,7 @@ def check_size(file: Path, limit: int) -> None:
 def _too_large(file: Path, limit: int) -> InputError:
     return InputError(
         f"{file}: holds more than {limit >> 20:,} MB, the limit for this file. "
-        "Check that it is the right one; unpack it if it is packed, or split it."
+        "Check that it is the right one, or split it."
     )
 
 

@@ -11,6 +11,7 @@ from gazecoref import gaze
 from gazecoref._util.faults import Faults, refuse
 from gazecoref._util.spelling import plain_name
 from gazecoref._util.wording import some
+from gazecoref.analysis.study_pairs import refuse_too_many_pairs
 from gazecoref.core.document import Document
 from gazecoref.core.scanpaths import Scanpaths, annotation_table
 from gazecoref.errors import InputError, warn
@@ -94,6 +95,7 @@ def load(study: Study, cache: Cache, faults: Faults, *, scheduler: str | None = 
             paths = gaze.clean(paths, settings.cleaning)
             paths = _chosen(study, paths, data.documents, boxes, data.notes)
             _exclude_and_match(study, data, paths, faults)
+            refuse_too_many_pairs(data.counted_documents())
         elif not faults.messages("error"):
             raise InputError(f"{study.file}: its recordings hold no trial. Check `recordings`.")
     data.hashes = {str(path): file_hash(path) for path in inputs if path.is_file()}

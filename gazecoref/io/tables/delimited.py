@@ -306,6 +306,11 @@ def _check_uneven_rows(
     """Allow the empty cells at a row's end to be too many or too few, but nothing else."""
     for row, cells in ragged.items():
         if "".join(cells[width:]).strip():
+            if width == 1 and lines[row] > MAX_TITLE_LINES:
+                raise InputError(
+                    f"{path}, line {lines[row]}: is the first with several cells, but the header "
+                    f"must be in the first {MAX_TITLE_LINES} lines. Delete the lines above it."
+                )
             raise InputError(
                 f"{path}, line {lines[row]}: has {len(cells)} cells, but the header has {width}. "
                 "Name every column, put quotes around cells that hold the separator, and double "

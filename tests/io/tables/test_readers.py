@@ -183,6 +183,7 @@ def test_number_formats(saved, cells, expected):
         ("participant,document,duration\np,d,200", "word, or x and y"),
         ("participant,document,Word,WORD,duration\n", "2 columns named word"),
         ("title\n" + HEADER + "p,d,0,200,1\n\np,d,300,２００,2", "line 5: duration is '２００'"),
+        pytest.param("title\n" * 100 + HEADER, "line 101: .*first 100 lines", id="long title"),
         (HEADER + 'p,d,0,"1,250",1', "decimal or thousands"),
         (HEADER + "p,d,0,200,5,1", "line 2: has 6 cells"),
         (HEADER + "p,d,0,200,1\np,d,300,20", "line 3: .*cut off"),
