@@ -52,6 +52,7 @@ def warn(message: str) -> None:
     stack = traceback.walk_stack(inspect.currentframe())
     modules = [frame.f_globals.get("__name__", "") for frame, _ in stack]
     depth = max(level for level, name in enumerate(modules, 1) if name.startswith("gazecoref."))
+    depth += modules[depth : depth + 1] == ["contextlib"]  # The call's own progress decorator.
     warnings.warn(message, InputWarning, stacklevel=depth + 1)
 
 

@@ -16,6 +16,15 @@ def test_a_warning_from_deep_in_the_package_points_at_the_users_line():
     assert {warning.filename for warning in caught} == {__file__}
 
 
+def test_so_does_one_from_a_call_that_shows_progress():
+    texts = gazecoref.collect.demo.demo_documents()[:2]
+
+    with pytest.warns(InputWarning, match="lacks 1 of the key's 2") as caught:
+        gazecoref.score(texts, texts[:1])
+
+    assert {warning.filename for warning in caught} == {__file__}
+
+
 def test_only_input_warnings_are_held_back():
     with pytest.warns(FutureWarning) as passed_on, held_warnings() as held:
         warn("ours")
