@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from contextvars import ContextVar
 from functools import partial
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from gazecoref.errors import InputError, import_extra
@@ -84,6 +85,8 @@ def cores(jobs: int, *, loading: str | None = None) -> Iterator[None]:
 
     A block within another shares its workers. The first imports the module `loading` at once.
     """
+    if not isinstance(jobs, Integral) or jobs == 0:
+        raise InputError(f"jobs is {jobs!r}; it must be a number of cores, or -1 for all.")
     if jobs != 1:
         from gazecoref._util.workers import Workers, usable_cores
 

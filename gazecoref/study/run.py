@@ -56,7 +56,7 @@ def check(
     out : path, optional
         A folder for these tables. Without it nothing is written.
     jobs : int
-        How many cores to use. The results are the same with any number.
+        How many cores to use, or -1 for all. The results are the same with any number.
     force : bool
         Also replace files that were edited or are not this study's results.
 
@@ -104,7 +104,7 @@ def profile(
     out : path, optional
         The folder for the files. By default `results` in the study's folder.
     jobs : int
-        How many cores to use. The results are the same with any number.
+        How many cores to use, or -1 for all. The results are the same with any number.
     scheduler : str, optional
         The address of a Dask scheduler, whose workers then read the files.
     write : bool
@@ -154,7 +154,7 @@ def run(
     models : list, optional
         In place of the study's own list: names, files and whatever `gazecoref.train` returned.
     jobs : int
-        How many cores to use. The results are the same with any number.
+        How many cores to use, or -1 for all. The results are the same with any number.
     scheduler : str, optional
         The address of a Dask scheduler, whose workers then read the files.
     write : bool

@@ -240,3 +240,9 @@ def test_a_worker_imports_nothing_from_the_working_folder(tmp_path, monkeypatch)
         other, _ = at_once(os.getpid, lambda: time.sleep(0.3))
 
     assert other != os.getpid()
+
+
+@pytest.mark.parametrize("jobs", [None, 0, 1.5, "2"])
+def test_jobs_must_be_a_number_of_cores(jobs):
+    with pytest.raises(InputError, match=f"jobs is {jobs!r}"), cores(jobs):
+        pass
