@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from scipy.sparse import csr_array
 from gazecoref._util.arrays import Flags, Floats, Integers
 from gazecoref.core.document import Document, number_chains
 
+_CHAINS_AT_ONCE = 128  # Each is compared with all others, so this bounds the memory.
+
 
 class _TextAnswers(NamedTuple):
     """The answers to one text, with a row per annotator and a column per mention."""
@@ -19,6 +22,13 @@ class _TextAnswers(NamedTuple):
     annotators: list[str]
     first_mention: Integers  # Of the annotator's chain, from 0. A mention's own place if it is new.
     is_sure: Flags  # It was answered, and not with "unsure".
+
+
+class _Chains(NamedTuple):
+    """Chains of two or more mentions, with a row per chain and a column per mention."""
+
+    members: csr_array  # 1 for the chain's mentions.
+    rated: csr_array  # How many compared answers put the mention in just this chain.
 
 
 def is_unsure(answers: pd.DataFrame) -> Flags:
@@ -159,39 +169,19 @@ def chain_agreement(documents: Sequence[Document], answers: pd.DataFrame) -> pd.
 def _alpha(first_mention: Integers, compared: Flags) -> float:
     """Sum over pairs of chains, as a long text has too many pairs of labels to list."""
     annotators, mentions = first_mention.shape
-    chain = (first_mention + mentions * np.arange(annotators)[:, None]).ravel()
-    mention = np.tile(np.arange(mentions), annotators)
-    others = np.bincount(chain, minlength=len(chain)) - 1  # The size of a chain's labels.
-    is_alone = others[chain].reshape(compared.shape) == 0
-    members, rated = (
-        csr_array((flags.ravel().astype(float), (chain, mention)), shape=(len(chain), mentions))
-        for flags in (~is_alone, compared & ~is_alone)
-    )
+    chain = first_mention + mentions * np.arange(annotators)[:, None]
+    is_alone = np.bincount(chain.ravel())[chain] == 1
     ratings, alone = compared.sum(axis=0), (compared & is_alone).sum(axis=0)
     weight = 1 / np.maximum(ratings - 1, 1)
 
-    # For every two chains that share mentions. Labels from any others have no likeness.
-    overlaps = (members @ members.T).tocoo()
-    one, other, shared = overlaps.row, overlaps.col, overlaps.data
+    alike, alike_by_chance = weight @ alone**2, alone.sum() ** 2
+    chains = _distinct_chains(chain, ~is_alone, compared)
+    for start in range(0, chains.members.shape[0], _CHAINS_AT_ONCE):
+        some = _Chains(*(table[start : start + _CHAINS_AT_ONCE] for table in chains))
+        of_one_mention, of_any_two = _likeness_sums(some, chains, weight)
+        alike += of_one_mention
+        alike_by_chance += of_any_two
 
-    def each(products: csr_array) -> Floats:
-        return products[one, other] if len(one) else shared
-
-    def likeness(left_out: int) -> Floats:
-        """A label lacks its own mention, so two labels lack up to two of the shared ones."""
-        return _masi_likeness(others[one], others[other], np.maximum(shared - left_out, 0))
-
-    inside, other_inside = each(rated @ members.T), each(members @ rated.T)
-    per_chain = rated.sum(axis=1)
-    outside, other_outside = per_chain[one] - inside, per_chain[other] - other_inside
-    same = each(rated @ rated.T)
-    alike_by_chance = (
-        (outside * other_outside) @ likeness(0)
-        + (same + inside * other_outside + outside * other_inside) @ likeness(1)
-        + (inside * other_inside - same) @ likeness(2)
-        + alone.sum() ** 2
-    )
-    alike = each(rated.multiply(weight).tocsr() @ rated.T) @ likeness(1) + weight @ alone**2
     total = ratings.sum()
     if alike_by_chance >= total**2:
         return np.nan  # Without variation, chance explains any agreement.
@@ -200,7 +190,54 @@ def _alpha(first_mention: Integers, compared: Flags) -> float:
     return float(round(1 - observed / expected, 12))
 
 
-def _masi_likeness(size: Integers, other_size: Integers, shared: Floats) -> Floats:
+def _distinct_chains(chain: Integers, is_linked: Flags, compared: Flags) -> _Chains:
+    """Merge the chains on which annotators agree, or the work would grow with their square."""
+    mention = np.nonzero(is_linked)[1]
+    number, _ = pd.factorize(chain[is_linked])
+    members = csr_array(
+        (np.ones(len(mention)), (number, mention)),
+        shape=(number.max(initial=-1) + 1, chain.shape[1]),
+    )
+    contents = [members.indices[start:end].tobytes() for start, end in pairwise(members.indptr)]
+    _, first, distinct = np.unique(
+        np.array(contents, object), return_index=True, return_inverse=True
+    )
+    rated = csr_array(
+        (compared[is_linked].astype(float), (distinct[number], mention)),
+        shape=(len(first), chain.shape[1]),
+    )
+    return _Chains(members[first], rated)
+
+
+def _likeness_sums(some: _Chains, every: _Chains, weight: Floats) -> tuple[float, float]:
+    """Sum the likeness of two labels: of one mention, with its weight, and of any two mentions."""
+    # For every two chains that share mentions. Labels from any others have no likeness.
+    overlaps = (some.members @ every.members.T).tocoo()
+    one, other, shared = overlaps.row, overlaps.col, overlaps.data
+    size, other_size = some.members.sum(axis=1)[one], every.members.sum(axis=1)[other]
+
+    def each(own: csr_array, others: csr_array) -> Floats:
+        return (own @ others.T).toarray()[one, other]
+
+    # A label lacks its own mention, so two labels lack up to two of the shared ones.
+    lacking_none, lacking_one, lacking_two = (
+        _masi_likeness(size - 1, other_size - 1, np.maximum(shared - lacking, 0))
+        for lacking in range(3)
+    )
+    inside, other_inside = each(some.rated, every.members), each(some.members, every.rated)
+    outside = some.rated.sum(axis=1)[one] - inside
+    other_outside = every.rated.sum(axis=1)[other] - other_inside
+    same = each(some.rated, every.rated)
+    of_any_two = (
+        (outside * other_outside) @ lacking_none
+        + (same + inside * other_outside + outside * other_inside) @ lacking_one
+        + (inside * other_inside - same) @ lacking_two
+    )
+    of_one_mention = each(some.rated.multiply(weight).tocsr(), every.rated) @ lacking_one
+    return float(of_one_mention), float(of_any_two)
+
+
+def _masi_likeness(size: Floats, other_size: Floats, shared: Floats) -> Floats:
     """Return 1 minus the MASI distance of sets of these sizes."""
     is_within = shared == np.minimum(size, other_size)
     monotonicity = np.where(is_within, np.where(size == other_size, 1, 2 / 3), 1 / 3)

@@ -1,5 +1,7 @@
 """Answers as chains, on worked cases."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -73,20 +75,50 @@ def test_alpha_is_1_for_the_same_chains_and_missing_where_it_means_nothing():
     assert np.isnan(alpha("abcd", "abcd"))
 
 
-@pytest.mark.parametrize("seed", range(12))
-@pytest.mark.parametrize("ids", ["aabcdefghi.", "aaab..", "abcdefghijklmnopq..AB"])
-def test_agreement_is_what_nltk_gives(ids, seed):
-    text = parse_bracketed("[w] " * 25, "d")
-    random = np.random.default_rng(seed)
-    annotators = ["".join(random.choice(list(ids), 25)) for _ in range(2 + seed % 5)]
+def alpha_by_nltk(annotators):
     ratings = [
-        (who, at, frozenset(n for n in range(25) if n != at and given[n].lower() == own))
+        (who, at, frozenset(n for n, its in enumerate(given) if n != at and its.lower() == own))
         for who, given in enumerate(annotators)
         for at, own in enumerate(given)
         if own.islower() and sum(other[at].islower() for other in annotators) > 1
     ]
     # MASI is not defined for the empty set.
     ratings = [(who, at, label or frozenset("0")) for who, at, label in ratings]
-    expected = AnnotationTask(ratings, distance=masi_distance).alpha()
+    return AnnotationTask(ratings, distance=masi_distance).alpha()
 
-    assert alpha(*annotators, text=text) == pytest.approx(expected)
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("ids", ["aabcdefghi.", "aaab..", "abcdefghijklmnopq..AB"])
+def test_agreement_is_what_nltk_gives(ids, seed):
+    text = parse_bracketed("[w] " * 25, "d")
+    random = np.random.default_rng(seed)
+    annotators = ["".join(random.choice(list(ids), 25)) for _ in range(2 + seed % 5)]
+
+    assert alpha(*annotators, text=text) == pytest.approx(alpha_by_nltk(annotators))
+
+
+def crowd(size):
+    """Annotators of twelve mentions who mostly agree, so that many give the same chain."""
+    random = np.random.default_rng(size)
+    errors = random.choice(list("abcdeA."), (size, 12))
+    answers = np.where(random.random((size, 12)) < 0.3, errors, list("abcaabcdbaec"))
+    return ["".join(row) for row in answers]
+
+
+def test_agreement_of_a_crowd_is_what_nltk_gives():
+    annotators = crowd(150)  # They give more distinct chains than are compared at once.
+
+    assert alpha(*annotators, text=parse_bracketed("[w] " * 12, "d")) == pytest.approx(
+        alpha_by_nltk(annotators)
+    )
+
+
+def test_agreement_of_thousands_needs_little_memory():
+    answers, text = answers_of(*crowd(3000)), parse_bracketed("[w] " * 12, "d")
+
+    tracemalloc.start()
+    chain_agreement([text], answers)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+
+    assert peak < 50e6  # A number for every two of their 10,000 chains would take 800 MB.
