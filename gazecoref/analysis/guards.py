@@ -4,6 +4,7 @@ An annotator who has decided may read the id in order to type it, and one who wo
 may glance at the last label. Both looks go to antecedents, and neither is a search for one.
 """
 
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -46,6 +47,14 @@ class GuardedLooks(NamedTuple):
         if who is not None:
             counts = counts * who[self.visits["participant"].to_numpy()]
         return pairs.total(self.visits["pair"].to_numpy(), counts)
+
+    def counts_of_each(self, pairs: StudyPairs) -> Iterator[Floats]:
+        """Sum the counts by pair for each participant in turn, reading each visit once."""
+        pair, counts = self.visits["pair"].to_numpy(), self.visits["count"].to_numpy(np.float64)
+        rows = self.visits.groupby("participant").indices
+        for participant in range(len(self.participants)):
+            own = rows.get(participant, np.arange(0))
+            yield pairs.total(pair[own], counts[own])
 
 
 def guard_looks(expectation: Expectation, looks: Looks, expected: Floats) -> GuardedLooks:

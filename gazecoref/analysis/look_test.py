@@ -85,9 +85,11 @@ class Evidence:
     @cached_property
     def without_each(self) -> list[LookTest]:
         """The guarded test without each participant in turn."""
-        everyone = np.arange(len(self.guarded.participants))
         # Where few read each text, one participant takes whole documents along.
-        return [self.test_of(everyone != left_out, fewest=2) for left_out in everyone]
+        return [
+            self._test_guarded(self.guarded_counts - own, fewest=2)
+            for own in self.guarded.counts_of_each(self.pairs)
+        ]
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -102,12 +104,9 @@ class Evidence:
             return Verdict.EXPLAINED_BY_TEXT
         return Verdict.TOO_LITTLE_DATA if np.isnan(self.guarded_test.p) else Verdict.NO_EVIDENCE
 
-    def test_of(self, who: Flags, fewest: int = MIN_DOCUMENTS) -> LookTest:
+    def test_of(self, who: Flags) -> LookTest:
         """Run the guarded test on the flagged participants."""
-        counts = self.guarded.counts(self.pairs, who)
-        margins = self.expectation.verdict_margins
-        expected = self.expectation.fit(counts, margins, start=self.guarded_expected)
-        return self._test(counts, expected, fewest)
+        return self._test_guarded(self.guarded.counts(self.pairs, who))
 
     def tables(self, samples: Floats) -> dict[str, pd.DataFrame]:
         """Return `look_test` and `look_test_participants`. `samples` are from `resample`."""
@@ -140,6 +139,11 @@ class Evidence:
 
     def _test(self, counts: np.ndarray, expected: Floats, fewest: int = MIN_DOCUMENTS) -> LookTest:
         return run_look_test(*coreferent_totals(self.pairs, counts, expected), fewest=fewest)
+
+    def _test_guarded(self, counts: Floats, fewest: int = MIN_DOCUMENTS) -> LookTest:
+        margins = self.expectation.verdict_margins
+        expected = self.expectation.fit(counts, margins, start=self.guarded_expected)
+        return self._test(counts, expected, fewest)
 
     def _figures(self, counts: np.ndarray, expected: Floats, samples: Floats) -> dict[str, float]:
         """Return a test, with the ratio of count to expected count and its interval."""

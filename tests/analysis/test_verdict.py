@@ -179,6 +179,16 @@ def test_rows_taken_out_of_the_profiles_are_out_of_the_guarded_counts(laboratory
     assert set(Evidence(laboratory.expectation, own).guarded.visits["participant"]) == {0}
 
 
+def test_leaving_one_out_is_testing_the_others_though_one_never_looked_back(laboratory):
+    looks = simulated_looks(0.35)
+    looks = replace(looks, profiles=looks.profiles.query("participant != 'sim02'"))
+    evidence = Evidence(laboratory.expectation, looks)
+    everyone = evidence.guarded.participants
+
+    assert evidence.without_each == [evidence.test_of(everyone != one) for one in everyone]
+    assert evidence.without_each[1].count == evidence.guarded_test.count
+
+
 def guarded(ids, order, rule="first-fixation"):
     """One annotator answers in this order, and from each mention looks at the first and last."""
     keys = {"participant": "p", "document": "d"}
